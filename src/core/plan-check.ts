@@ -1,0 +1,176 @@
+import { messageOf, suggest } from "./errors.js";
+import { missingInputs, unknownInput } from "./inputs.js";
+import { dependencies, expandedFields, findCycle, needsOf, referencesIn } from "./needs.js";
+import { type Agent, isLead, type Organisation } from "./organisation.js";
+import { matchesTool, toolName } from "./permissions.js";
+import { kindOf, kindsOf, type Plan, type Step } from "./plan.js";
+import type { Author, Path } from "./references.js";
+
+/** What is wrong, and where in the plan: `["steps", "send", "agent"]`. */
+export interface Fault {
+  path: Path;
+  message: string;
+}
+
+export interface Surroundings {
+  organisation: Pick<Organisation, "agents" | "skills">;
+  /** The agent that runs the plan. */
+  agent: Agent;
+  author: Author;
+  /** The names under `inputs`, and the ids of steps outside the plan that it can see. */
+  inputs: readonly string[];
+  steps?: readonly string[];
+  inForEach?: boolean;
+}
+
+const FIELDS: Record<string, string[]> = {
+  steps: ["output", "text", "files", "status", "error"],
+  run: ["id", "date"],
+  previous: ["output", "startedAt"],
+};
+
+export function holdsTool(agent: Agent, tool: string): boolean {
+  return matchesTool(agent.tools, tool) && !matchesTool(agent.disallowedTools, tool);
+}
+
+/** The end of a message to an agent that tried a tool which is not its own. */
+export function whoHolds(agents: Organisation["agents"], tool: string, own: readonly string[]): string {
+  const holders = Object.values(agents).filter((agent) => holdsTool(agent, tool));
+  return holders.length > 0
+    ? `It belongs to ${holders.map(({ name }) => name).join(", ")}.`
+    : suggest(tool, own);
+}
+
+function referenceFault([root, name, field]: Path, at: Surroundings): string | undefined {
+  const unknown = (what: string, given: unknown, valid: readonly string[] = []) =>
+    given === undefined || valid.includes(String(given))
+      ? undefined
+      : `There is no ${what} "${given}". ${suggest(String(given), valid)}`;
+  if (root === "inputs") return unknown("input", name, at.inputs);
+  if (root === "steps")
+    return unknown("step", name, at.steps) ?? unknown("field of a step", field, FIELDS.steps);
+  if (root === "item") return at.inForEach ? undefined : "`item` exists only in a step with forEach.";
+  if (root === "run" || root === "previous") return unknown(`field of ${root}`, name, FIELDS[root]);
+  return unknown("reference", root, ["inputs", "steps", "run", "previous", "item"]);
+}
+
+function* referenceFaults(value: unknown, path: Path, at: Surroundings): Generator<Fault> {
+  try {
+    for (const reference of referencesIn(value, at.author)) {
+      const message = referenceFault(reference, at);
+      if (message) yield { path, message };
+    }
+  } catch (error) {
+    yield { path, message: messageOf(error) };
+  }
+}
+
+function shapeFault(step: Step): [field: string | undefined, message: string] | undefined {
+  const kinds = kindsOf(step);
+  const kind = kindOf(step);
+  const work = (["skill", "tool", "steps"] as const).filter((field) => step[field] !== undefined);
+  const extra = kinds.slice(1).find((other) => kind !== "agent" || (other !== "skill" && other !== "tool"));
+  if (kinds.length === 0)
+    return [undefined, "A step needs one of: agent, skill, tool, prompt, template, ask, wait."];
+  if (extra) return [extra, `A step cannot have both ${kind} and ${extra}. Make them two steps.`];
+  if (work.length > 1) return [work[1], `A step cannot have both ${work[0]} and ${work[1]}.`];
+  if (kind === "agent" && work.length === 0 && !step.task?.trim()) {
+    return ["agent", "Say what the agent is to do, with task, skill, tool or steps."];
+  }
+  if (step.steps && kind !== "agent") return ["steps", "Nested steps need an agent to run them."];
+  if (step.task !== undefined && kind !== "agent" && kind !== "skill")
+    return ["task", "A task needs an agent."];
+  if (step.output !== undefined && !step.steps) return ["output", "`output` goes with nested steps."];
+  if (step.concurrency && !step.forEach) return ["concurrency", "`concurrency` goes with forEach."];
+  const asking = (["choices", "default"] as const).find((field) => step[field] !== undefined);
+  return asking && kind !== "ask" ? [asking, `\`${asking}\` goes with ask.`] : undefined;
+}
+
+/** The agent that does the step's work, or why there is none. */
+function doerOf(step: Step, { organisation, agent }: Surroundings): Agent | string {
+  let doer = agent;
+  for (const name of step.agent?.split("/") ?? []) {
+    const member = doer.team.includes(name) ? organisation.agents[name] : undefined;
+    if (!member) {
+      const through = doer.team.find((other) => organisation.agents[other]?.team.includes(name));
+      const hint = through ? `Write "${through}/${name}".` : suggest(name, doer.team);
+      return `"${name}" is not on the team of ${doer.name}. ${hint}`;
+    }
+    doer = member;
+  }
+  return doer;
+}
+
+function* workFaults(step: Step, doer: Agent, path: Path, at: Surroundings): Generator<Fault> {
+  const { agents, skills } = at.organisation;
+  if (step.tool && (isLead(doer) || !holdsTool(doer, toolName(step.tool)))) {
+    const hint = whoHolds(agents, toolName(step.tool), doer.tools);
+    yield { path: [...path, "tool"], message: `${doer.name} does not hold the tool "${step.tool}". ${hint}` };
+  }
+  if (step.steps && doer.graph) {
+    yield { path: [...path, "steps"], message: `${doer.name} is a graph of its own: give it a task.` };
+  }
+  if (!step.skill) return;
+  const skill = doer.skills.includes(step.skill) ? skills[step.skill] : undefined;
+  if (!skill) {
+    const message = `${doer.name} does not have the skill "${step.skill}". ${suggest(step.skill, doer.skills)}`;
+    yield { path: [...path, "skill"], message };
+  } else if (skill.plan || Object.keys(skill.inputs).length > 0) {
+    const unknown = unknownInput(`The skill ${skill.name}`, skill.inputs, Object.keys(step.with ?? {}));
+    if (unknown) yield { path: [...path, "with"], message: unknown };
+    const given = [...at.inputs, ...(step.needs ?? []), ...Object.keys(step.with ?? {})];
+    const [missing] = missingInputs(skill.inputs, Object.fromEntries(given.map((name) => [name, true])));
+    if (missing && !step.task) {
+      yield {
+        path: [...path, "skill"],
+        message: `The skill ${skill.name} needs the input "${missing}" under with.`,
+      };
+    }
+  }
+}
+
+function* stepFaults(step: Step, path: Path, at: Surroundings): Generator<Fault> {
+  const shape = shapeFault(step);
+  if (shape) return yield { path: shape[0] ? [...path, shape[0]] : path, message: shape[1] };
+  for (const need of step.needs ?? []) {
+    const message = referenceFault(["steps", need], at);
+    if (message) yield { path: [...path, "needs"], message };
+  }
+  const inItem = { ...at, inForEach: at.inForEach || step.forEach !== undefined };
+  const inside = { ...inItem, inputs: [...at.inputs, ...Object.keys(step.with ?? {})] };
+  const { output: _output, ...fields } = expandedFields(step);
+  for (const [field, value] of Object.entries(fields)) {
+    const seesWith = ["task", "prompt", "template", "ask"].includes(field);
+    yield* referenceFaults(value, [...path, field], field === "forEach" ? at : seesWith ? inside : inItem);
+  }
+  const doer = doerOf(step, at);
+  if (typeof doer === "string") return yield { path: [...path, "agent"], message: doer };
+  yield* workFaults(step, doer, path, at);
+  if (step.steps)
+    yield* planFaults({ steps: step.steps, output: step.output }, path, { ...inside, agent: doer });
+}
+
+function* planFaults(plan: Plan, path: Path, outside: Surroundings): Generator<Fault> {
+  const at = { ...outside, steps: [...Object.keys(plan.steps), ...(outside.steps ?? [])] };
+  const faults = Object.entries(plan.steps).flatMap(([id, step]) => [
+    ...stepFaults(step, [...path, "steps", id], at),
+  ]);
+  yield* faults;
+  yield* referenceFaults(plan.output, [...path, "output"], at);
+  if (faults.length > 0) return;
+  const selfish = Object.entries(plan.steps).find(
+    ([id, step]) => !outside.steps?.includes(id) && needsOf(step, at.author).includes(id),
+  );
+  const cycle = selfish ? [selfish[0], selfish[0]] : findCycle(dependencies(plan.steps, at.author));
+  if (cycle?.[0]) {
+    yield {
+      path: [...path, "steps", cycle[0]],
+      message: `These steps wait for each other: ${cycle.join(" → ")}.`,
+    };
+  }
+}
+
+/** Checks names, references and cycles, in a plan by a person or by a model. */
+export function checkPlan(plan: Plan, surroundings: Surroundings): Fault[] {
+  return [...planFaults(plan, [], surroundings)];
+}

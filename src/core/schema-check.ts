@@ -1,0 +1,24 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
+import { messageOf } from "./errors.js";
+import { type Json, type JsonObject, shorten } from "./json.js";
+
+const validators = new WeakMap<JsonObject, Validator>();
+
+/** Why `value` does not fit a JSON Schema, in a sentence or two; undefined if it fits. */
+export function misfit(schema: JsonObject, value: Json): string | undefined {
+  try {
+    // The validator marks the schema that it is given, so it gets a copy.
+    const validator = validators.get(schema) ?? new Validator(structuredClone(schema) as Schema, "2020-12");
+    validators.set(schema, validator);
+    const { valid, errors } = validator.validate(value);
+    if (valid) return undefined;
+    const inner = errors.filter(({ keyword }) => !["properties", "items", "$ref", "false"].includes(keyword));
+    const reasons = (inner.length > 0 ? inner : errors).slice(0, 3).map(({ instanceLocation, error }) => {
+      const place = decodeURI(instanceLocation).slice(2).replaceAll("/", ".");
+      return `${place ? `${place}: ` : ""}${error.replace(/^Instance/, "The value")}`;
+    });
+    return shorten(reasons.join(" "), 600);
+  } catch (error) {
+    return `The schema cannot be used: ${shorten(messageOf(error), 200)}`;
+  }
+}

@@ -1,0 +1,70 @@
+import type { Duration } from "./duration.js";
+import type { JsonObject } from "./json.js";
+import type { Limits } from "./limits.js";
+import type { Notify } from "./organisation.js";
+import type { Permissions } from "./permissions.js";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+export interface ModelSettings {
+  /** `gpt-5`, `deepseek/deepseek-flash`, `local`, `local/./model.gguf`. */
+  model: string;
+  baseUrl?: string;
+  apiKey?: string;
+  headers?: Record<string, string>;
+  temperature?: number;
+  maxTokens?: number;
+  contextTokens?: number;
+  effort?: string;
+  timeout?: Duration;
+  useResponsesApi?: boolean;
+  /** Further fields for the request's body. */
+  body?: JsonObject;
+  /** US dollars for a million tokens. */
+  price?: { input: number; output: number };
+  /** The name of a model to use when this one fails. */
+  fallback?: string;
+}
+
+/** What a server does not say of a tool itself. */
+export interface ToolSettings {
+  readOnly?: boolean;
+  idempotent?: boolean;
+  openWorld?: boolean;
+  timeout?: Duration;
+  /** A regular expression: a result whose text matches is a failure. */
+  failsWhen?: string;
+}
+
+export type ServerSettings = {
+  timeoutMs?: number;
+  includeTools?: string[];
+  excludeTools?: string[];
+  /** Variables that the entry names and that are not set: the server cannot be used until they are. */
+  missing?: string[];
+} & (
+  | { transport: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd?: string }
+  /** `http` tries Streamable HTTP and then SSE. */
+  | { transport: "http" | "sse"; url: string; headers: Record<string, string> }
+);
+
+/** Read live and never stored, since it holds secrets. */
+export interface Settings {
+  dir: string;
+  /** The process's variables over those of `.env`. */
+  env: Env;
+  /** Values that must reach no prompt, log, event or checkpoint. */
+  secrets: string[];
+  models: Record<string, ModelSettings>;
+  servers: Record<string, ServerSettings>;
+  /** By tool name or pattern. */
+  tools: Record<string, ToolSettings>;
+  permissions: Permissions;
+  limits: Limits;
+  /** `trust` names the skills (or `*`) whose scripts may run where there is no sandbox. */
+  scripts: { trust: string[]; timeout?: Duration };
+  notify?: Notify;
+  database?: string;
+  /** A Redis URL for the fleet's queue; by default the queue is in PostgreSQL. */
+  queue?: string;
+}

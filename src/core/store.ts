@@ -1,0 +1,171 @@
+import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
+import type { Failure } from "./errors.js";
+import type { RunEvent } from "./events.js";
+import type { Json, JsonObject } from "./json.js";
+import type { Decision, Effect, Job, Pending, RunStatus, Usage } from "./run.js";
+
+/** What the driver of a run changes. Times are milliseconds since 1970. */
+export interface RunState {
+  status: RunStatus;
+  usage: Usage;
+  activeMs: number;
+  /** The id of the result that is the run's output. */
+  output: string | null;
+  error: Failure | null;
+  wakeAt: number | null;
+  finishedAt: number | null;
+  /** Rewritten when the run is resumed with a higher limit. */
+  job: Job;
+}
+
+export interface NewRun extends RunState {
+  id: string;
+  agent: string;
+  /** The hash of its copy of the organisation. */
+  copy: string;
+  rerunOf: string | null;
+  createdAt: number;
+}
+
+export interface RunRow extends NewRun {
+  /** The number of its last event. */
+  seq: number;
+  /** How many times `decide` has written to it. */
+  decisions: number;
+  cancelRequested: boolean;
+  /** Who holds a lease that has not run out. */
+  holder: string | null;
+}
+
+export interface Lease {
+  runId: string;
+  epoch: number;
+}
+
+export interface EffectRow extends Effect {
+  /** The hash of the arguments as they were proposed, before any edit. */
+  argsHash: string;
+  /** How many times it has been sent. */
+  sent: number;
+  /** With `done`: what the tool returned. */
+  result?: { id: string; files: string[] };
+}
+
+export interface PendingRow extends Omit<Pending, "items"> {
+  runId: string;
+  /** Approvals that share this are shown as one batch. */
+  batch?: string;
+  /** `leave_out`: a row excepted from its batch. `expire`: a question's time ran out, or its step ended. */
+  decided?: { decision: Decision | { action: "leave_out" | "expire" }; by: string; at: number };
+}
+
+/** What is written together, or not at all. */
+export interface Batch {
+  events?: RunEvent[];
+  /** The journal of finished calls and steps. A key that exists is overwritten. */
+  records?: [key: string, value: Json][];
+  /** By id, as JSON text. An id that exists is left alone. */
+  results?: [id: string, json: string][];
+  /** An id that exists is overwritten, and keeps its place in the order. */
+  effects?: EffectRow[];
+  /** An id that exists is left alone. */
+  pending?: PendingRow[];
+  /** `once` keys under which a step has now succeeded. */
+  onceDone?: string[];
+  state?: Partial<RunState>;
+  /** Must survive a power cut before `commit` resolves: it holds an intent. */
+  sync?: boolean;
+}
+
+export interface RunFilter {
+  status?: RunStatus;
+  graph?: string;
+  thread?: string;
+  /** The id of a run: only those made before it. */
+  before?: string;
+  limit?: number;
+}
+
+export interface OnceClaim {
+  runId: string;
+  step: string;
+  done: boolean;
+}
+
+/** Small named documents that belong to no run: schedules' slots, notices, memory. */
+export interface Documents {
+  get(collection: string, key: string): Promise<JsonObject | undefined>;
+  /** In order of key. */
+  list(
+    collection: string,
+    range?: { prefix?: string; reverse?: boolean; limit?: number },
+  ): Promise<[string, JsonObject][]>;
+  put(collection: string, key: string, value: JsonObject): Promise<void>;
+  /** Writes only if the document still equals `expected` (undefined: if there is none). Says whether it did. */
+  swap(
+    collection: string,
+    key: string,
+    expected: JsonObject | undefined,
+    value: JsonObject,
+  ): Promise<boolean>;
+  delete(collection: string, key: string): Promise<boolean>;
+}
+
+export interface Store {
+  /** Several machines use this store, and share no disk. */
+  readonly shared: boolean;
+  /** LangGraph's official checkpointer on the same database. A run's thread id is its own id. */
+  readonly checkpointer: BaseCheckpointSaver;
+  readonly documents: Documents;
+
+  /** False if the id is taken. `copy` is called only if no copy has that hash yet; `seed` is written with the run. */
+  createRun(run: NewRun, copy: () => string, seed?: Pick<Batch, "records" | "results">): Promise<boolean>;
+  getRun(id: string): Promise<RunRow | undefined>;
+  /** Newest first; 50 unless `limit` says otherwise. */
+  listRuns(filter?: RunFilter): Promise<RunRow[]>;
+  /** Oldest first: runs with no live lease that are queued, running, or waiting with a `wakeAt` up to `now`. */
+  dueRuns(now: number, limit: number): Promise<string[]>;
+  getCopy(hash: string): Promise<string | undefined>;
+
+  /** Takes the lease, with the next epoch, if it is free, has run out, or is held by `from`. */
+  claim(runId: string, holder: string, ttlMs: number, from?: string): Promise<Lease | undefined>;
+  /** Undefined if a later epoch has taken over. */
+  renew(lease: Lease, ttlMs: number): Promise<Pick<RunRow, "decisions" | "cancelRequested"> | undefined>;
+  /** Throws `lease_lost`, and writes nothing, unless the lease's epoch is the current one. */
+  commit(lease: Lease, batch: Batch): Promise<void>;
+  /**
+   * `commit`, and give the lease up. With `seen`, it writes nothing and returns false if the run has had
+   * more decisions than that or has been asked to cancel, so that neither is lost as the driver leaves.
+   */
+  release(lease: Lease, batch: Batch, seen?: number): Promise<boolean>;
+  /** Sets `cancelRequested`, unless the run has ended. */
+  requestCancel(runId: string): Promise<void>;
+  /**
+   * Decides all of these items of one run, or none if any is decided already (false). It counts in the
+   * run's `decisions`, and makes a waiting run queued.
+   */
+  decide(runId: string, items: [id: string, decided: NonNullable<PendingRow["decided"]>][]): Promise<boolean>;
+
+  events(runId: string, afterSeq?: number, limit?: number): Promise<RunEvent[]>;
+  /** With a prefix, only the keys that start with it. */
+  records(runId: string, prefix?: string): Promise<Map<string, Json>>;
+  result(runId: string, id: string): Promise<string | undefined>;
+  /** In the order in which they were first written; likewise `pending`, which includes decided items. */
+  effects(runId: string): Promise<EffectRow[]>;
+  pending(runId: string): Promise<PendingRow[]>;
+  findPending(id: string): Promise<PendingRow | undefined>;
+
+  /**
+   * Claims a `once` key if nobody has, or if it is not done and is still `from`'s.
+   * Returns the claim that stands afterwards, whoever's it is.
+   */
+  claimOnce(key: string, claim: Omit<OnceClaim, "done">, from?: OnceClaim): Promise<OnceClaim>;
+
+  /**
+   * Deletes ended runs that finished before `before`, apart from the newest `keep` of them, with all that is
+   * theirs, and gives the space back. It keeps `once` keys, a run that holds an unfinished `once` claim and
+   * made an effect, and each graph's last success (which `previous` reads). Returns how many went.
+   */
+  prune(policy: { before: number; keep: number }): Promise<number>;
+  close(): Promise<void>;
+}
