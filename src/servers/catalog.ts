@@ -13,7 +13,7 @@ export interface BundledServer {
 export const bundledServers: Record<string, BundledServer> = {
   data: {
     description: "Read-only SQL over the CSV, XLSX and SQLite files in data/, and over PostgreSQL.",
-    variables: ["DATA_DATABASE_URL"],
+    variables: ["DATA_DATABASE_URL", "DATA_LOCALE"],
     missing: () => [],
     load: async () => (await import("./data/server.js")).createServer,
   },

@@ -1,0 +1,102 @@
+import type { Row } from "../markdown-table.js";
+
+export type Param = string | number | boolean | null;
+
+export interface Query {
+  sql: string;
+  params?: Param[] | Record<string, Param> | undefined;
+}
+
+export interface Answer {
+  columns: string[];
+  rows: Row[];
+  truncated: boolean;
+  /** What was left out of a file or could not be read as its column's type. */
+  notes: string[];
+}
+
+export interface Schema {
+  tables: { name: string; file?: string; rowCount?: number; columns: { name: string; type: string }[] }[];
+  notes: string[];
+}
+
+export const MAX_ROWS = 10_000;
+export const QUERY_TIMEOUT_MS = 30_000;
+// A reply holds its rows twice, and MCP clients refuse a line of more than 10 MB.
+const MAX_BYTES = 3_000_000;
+
+/** Takes rows until a limit is reached, and reads no further. */
+export function collect(names: string[], values: Iterable<unknown[]>): Omit<Answer, "notes"> {
+  const columns = distinct(names);
+  const rows: Row[] = [];
+  let bytes = 0;
+  for (const cells of values) {
+    const row = Object.fromEntries(columns.map((column, index) => [column, asJson(cells[index])]));
+    bytes += Buffer.byteLength(JSON.stringify(row));
+    if (rows.length === MAX_ROWS || bytes > MAX_BYTES) return { columns, rows, truncated: true };
+    rows.push(row);
+  }
+  return { columns, rows, truncated: false };
+}
+
+function asJson(value: unknown): unknown {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  // Fifteen digits are all that a double holds, so a sum of prices shows no binary residue.
+  if (typeof value === "number" && !Number.isInteger(value)) return Number(value.toPrecision(15));
+  return Buffer.isBuffer(value) ? `\\x${value.toString("hex")}` : value;
+}
+
+/** Numbers repeated names: `id`, `id_2`. */
+export function distinct(names: string[]): string[] {
+  const taken = new Set<string>();
+  return names.map((name) => {
+    let free = name;
+    for (let count = 2; taken.has(free); count++) free = `${name}_${count}`;
+    taken.add(free);
+    return free;
+  });
+}
+
+/** `Unit Price (€)` becomes `unit_price`, which SQL takes without quotes. */
+export function sqlName(text: string): string {
+  const words = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu);
+  return words?.join("_") ?? "";
+}
+
+export function quoted(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+const TOKEN = /'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\/|\$\$[\s\S]*?\$\$|::|(\?\d*|[:@$][\p{L}\p{N}_]+)/gu;
+
+/**
+ * Respells `?`, `$1` and `:name` as `$1`, `$2`…, so that one query serves both databases.
+ * Values never enter the text.
+ */
+export function numberPlaceholders({ sql, params = [] }: Query): { sql: string; values: Param[] } {
+  const given = new Map(
+    Array.isArray(params) ? params.map((v, i) => [`${i + 1}`, v]) : Object.entries(params),
+  );
+  if (given.size === 0) return { sql, values: [] };
+  const used: string[] = [];
+  let unnumbered = 0;
+  const text = sql.replace(TOKEN, (token, placeholder?: string) => {
+    if (!placeholder) return token;
+    const key = placeholder === "?" ? `${++unnumbered}` : placeholder.slice(1);
+    if (!given.has(key))
+      throw new Error(
+        `params holds no value for ${placeholder}. It takes a list for ? and $1, or an object for :name.`,
+      );
+    if (!used.includes(key)) used.push(key);
+    return `$${used.indexOf(key) + 1}`;
+  });
+  if (Array.isArray(params) && used.length < params.length) {
+    throw new Error(
+      `params holds ${params.length} values, but the query uses ${used.length}. Write ? without quotes where each belongs.`,
+    );
+  }
+  return { sql: text, values: used.map((key) => given.get(key) ?? null) };
+}

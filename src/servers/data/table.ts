@@ -1,0 +1,113 @@
+import { type Cell, type Column, ColumnSurvey } from "./columns.js";
+import { distinct, sqlName } from "./query.js";
+import { decimalComma, decimalPoint, type Reading } from "./readings.js";
+import type { Sheet } from "./sheets.js";
+
+export interface Table {
+  columns: Column[];
+  notes: string[];
+  rows(): AsyncIterable<(Cell | null)[]>;
+}
+
+interface Line {
+  row: number;
+  cells: Cell[];
+}
+
+const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|小计)\s*[:：]?$/i;
+const MAX_COLUMNS = 1000;
+
+const filled = (cells: Cell[]) => cells.filter((cell) => cell !== "");
+const reach = (cells: Cell[]) => cells.findLastIndex((cell) => cell !== "") + 1;
+
+/** Finds the table in a sheet and types its columns. It reads the sheet twice rather than hold it. */
+export async function readTable(sheet: Sheet, locale: Reading[]): Promise<Table> {
+  const header = await findHeader(sheet);
+  if (header.cells.length > MAX_COLUMNS) throw new Error(`it has more than ${MAX_COLUMNS} columns.`);
+  const names = distinct(header.cells.map((cell, index) => sqlName(String(cell)) || `column_${index + 1}`));
+  const surveys = names.map((name) => new ColumnSurvey(name));
+  const notes: string[] = [];
+  for await (const { row, cells } of body(sheet, header, notes)) {
+    for (const [index, survey] of surveys.entries()) survey.see(cells[index] ?? "", row);
+  }
+  const habits = [...surveys.flatMap((survey) => survey.evidence ?? []), ...locale, ...sheet.habits];
+  const kept = surveys.flatMap((survey, index) =>
+    survey.empty && header.cells[index] === "" ? [] : [{ index, ...survey.decide(habits) }],
+  );
+  return {
+    columns: kept,
+    notes: [...notes, ...kept.flatMap((column) => column.note ?? [])],
+    async *rows() {
+      for await (const { cells } of body(sheet, header, [])) {
+        yield kept.map((column) => column.read(cells[column.index] ?? ""));
+      }
+    },
+  };
+}
+
+/** The first row of words that is as wide as the rows usually are. Whatever stands above it is a title. */
+async function findHeader(sheet: Sheet): Promise<Line> {
+  const top: Line[] = [];
+  let row = 0;
+  for await (const cells of sheet.rows()) {
+    row++;
+    if (reach(cells) > 0 && top.push({ row, cells }) === 60) break;
+  }
+  if (top.length === 0) throw new Error("it is empty.");
+  const width = usual(top.map(({ cells }) => reach(cells)));
+  const weight = usual(top.map(({ cells }) => filled(cells).length));
+  const isWide = ({ cells }: Line) => reach(cells) >= width && filled(cells).length > weight / 2;
+  const firstData = top.findIndex((line) => isWide(line) && line.cells.some(isFigure));
+  const candidates = top
+    .slice(0, firstData < 0 ? undefined : firstData)
+    .filter(({ cells }) => !/^(# |sep=)/.test(String(cells[0])));
+  const isLabel = ({ cells }: Line) => filled(cells).length === 2 && /[:：]$/.test(String(cells[0]));
+  const header = candidates.find((line) => isWide(line) && !isLabel(line)) ?? candidates.at(-1);
+  if (!header) throw new Error("it has no header. Add a first row that names each column in words.");
+  return header;
+}
+
+/** Years do not count, since they often name columns. */
+function isFigure(cell: Cell): boolean {
+  const text = String(cell);
+  return !/^(19|20)\d\d$/.test(text) && (decimalPoint.read(text) ?? decimalComma.read(text)) !== undefined;
+}
+
+/** The commonest width. Rows of one cell count only when there are no others, as titles can outnumber data. */
+function usual(widths: number[]): number {
+  const count = (width: number) => widths.filter((other) => other === width).length;
+  return widths.filter((width) => width > 1).sort((a, b) => count(b) - count(a) || b - a)[0] ?? 1;
+}
+
+/** The data rows. Totals and remarks at the very end are left out, and `notes` says so. */
+async function* body(sheet: Sheet, header: Line, notes: string[]): AsyncIterable<Line> {
+  const width = header.cells.length;
+  const named = filled(header.cells).length;
+  let held: Line[] = [];
+  let row = 0;
+  for await (const cells of sheet.rows()) {
+    if (++row <= header.row || reach(cells) === 0) continue;
+    if (header.cells.every((name, index) => name === cells[index])) continue;
+    if (reach(cells) > width) {
+      throw new Error(
+        `row ${row} has ${reach(cells)} cells, but the header in row ${header.row} has ${width}. Name every column, and put quotes around values that hold the separator.`,
+      );
+    }
+    held.push({ row, cells });
+    if (held.length <= 10 && mayBeFooter(cells, named)) continue;
+    yield* held;
+    held = [];
+  }
+  for (const { row, cells } of held) {
+    notes.push(
+      `row ${row} ("${String(filled(cells)[0]).slice(0, 40)}") was left out as a total or a remark.`,
+    );
+  }
+}
+
+function mayBeFooter(cells: Cell[], columns: number): boolean {
+  const values = filled(cells);
+  const first = String(values[0]);
+  if (values.length === 1) return columns > 2 && /[\s:：]/.test(first);
+  return TOTAL.test(first) && values.slice(1).every((cell) => /\d/.test(String(cell)));
+}
