@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import dayjs from "dayjs";
+
+/** Today, or the day of an effect's first attempt, so that one sent again after midnight finds its files. */
+export function dateOf(dir: string, effectKey: string | undefined): string {
+  const today = dayjs().format("YYYY-MM-DD");
+  if (!effectKey) return today;
+  const record = join(dir, ".cadre", "report-dates", createHash("sha256").update(effectKey).digest("hex"));
+  create(record, Buffer.from(today));
+  return readFileSync(record, "utf8") || today;
+}
+
+/**
+ * Saves contents by extension as `reports/<name>-<date>`, and returns that stem. A file with other contents
+ * moves the name on to `-2`, `-3`…, and one with the same contents is kept, so saving twice leaves one copy.
+ */
+export function shelve(dir: string, name: string, date: string, contents: Record<string, Buffer>): string {
+  const words = name
+    .toLowerCase()
+    .replace(date, "")
+    .match(/[\p{L}\p{M}\p{N}]+/gu);
+  const slug = [...(words?.join("-") ?? "report")].slice(0, 50).join("").replace(/-$/, "");
+  for (let copy = 1; ; copy++) {
+    const stem = `reports/${slug}-${date}${copy > 1 ? `-${copy}` : ""}`;
+    const files = Object.entries(contents).map(([type, bytes]) => ({
+      path: join(dir, `${stem}.${type}`),
+      bytes,
+    }));
+    const free = files.every(({ path, bytes }) => !existsSync(path) || holds(path, bytes));
+    if (free && files.every(({ path, bytes }) => create(path, bytes) || holds(path, bytes))) return stem;
+  }
+}
+
+function holds(path: string, bytes: Buffer): boolean {
+  return existsSync(path) && readFileSync(path).equals(bytes);
+}
+
+/** False if the name is taken, also by another process a moment ago. */
+function create(path: string, bytes: Buffer): boolean {
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writeFileSync(path, bytes, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
+}
