@@ -1,0 +1,80 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { CadreError } from "../core/errors.js";
+import type { Model, Models } from "../core/model.js";
+import type { ModelSettings, Settings } from "../core/settings.js";
+import { findEndpoint } from "./endpoint.js";
+import { withFallback } from "./fallback.js";
+import { compatible } from "./providers.js";
+import { remoteModel } from "./remote.js";
+
+/** A model of one's own, a LangChain chat model, settings as in cadre.yaml, or a model's name. */
+export type GivenModel = Model | BaseChatModel | ModelSettings | string;
+
+export interface ModelOptions {
+  /** By name. These come before the entries in cadre.yaml. */
+  given?: Record<string, GivenModel>;
+  progress?(download: { name: string; receivedBytes: number; totalBytes: number }): void;
+}
+
+/** Used when there is a key or an endpoint and nothing names a model. */
+const USUAL_MODEL = "gpt-5-mini";
+
+const NO_MODEL =
+  "No model is set. Set OPENAI_API_KEY (with OPENAI_BASE_URL and CADRE_MODEL for another provider), " +
+  "add `models.default` to cadre.yaml, or use `--model local`, which needs no key.";
+
+const isChatModel = (given: object): given is BaseChatModel => "invoke" in given;
+const isModel = (given: object): given is Model => "call" in given && !isChatModel(given);
+
+function fromLangChain(chat: BaseChatModel): Model {
+  return {
+    contextTokens: chat.profile?.maxInputTokens ?? compatible.contextTokens,
+    call: async (request, signal) => (await import("./langchain.js")).callChatModel(chat, request, signal),
+  };
+}
+
+/** Opening loads nothing and reaches nothing: each model does that at its first call. */
+export function openModels(
+  settings: Pick<Settings, "models" | "env" | "dir">,
+  options: ModelOptions = {},
+): Models {
+  const { env } = settings;
+  const given = new Map(Object.entries(options.given ?? {}).filter(([, model]) => model !== undefined));
+  const written = new Map(Object.entries(settings.models));
+  const opened = new Map<string, Model>();
+  const own = given.get("default");
+  const ownModel = typeof own === "object" && (isChatModel(own) || isModel(own));
+  const main = typeof own === "object" && !ownModel ? (own as ModelSettings) : written.get("default");
+
+  function entryOf(name: string): GivenModel {
+    const entry = given.get(name) ?? written.get(name);
+    if (entry) return entry === name ? (written.get(name) ?? { model: name }) : entry;
+    if (name !== "default") return { model: name };
+    const named = env.CADRE_MODEL?.trim() || (env.OPENAI_API_KEY || env.OPENAI_BASE_URL ? USUAL_MODEL : "");
+    if (!named) throw new CadreError("no_model", NO_MODEL);
+    return named === name ? { model: name } : named;
+  }
+
+  function build(entry: GivenModel, path: string[]): Model {
+    if (typeof entry === "string") return open(entry, path);
+    if (isChatModel(entry)) return fromLangChain(entry);
+    if (isModel(entry)) return entry;
+    const model = remoteModel(entry, findEndpoint(entry, env, main));
+    return entry.fallback ? withFallback(model, open(entry.fallback, path)) : model;
+  }
+
+  function open(name: string, path: string[]): Model {
+    if (path.includes(name)) {
+      const circle = [...path, name].join(" → ");
+      throw new CadreError(
+        "no_model",
+        `These models refer to each other in a circle: ${circle}. Remove one link.`,
+      );
+    }
+    const model = opened.get(name) ?? build(entryOf(name), [...path, name]);
+    opened.set(name, model);
+    return model;
+  }
+
+  return { get: (name) => open(name || "default", []), close: async () => {} };
+}
