@@ -22,11 +22,13 @@ async function timed(work: () => Promise<unknown>) {
 }
 
 async function measure(count: number) {
-  const workspace = await openWorkspace(documents(count), MINILM);
+  const workspace = await openWorkspace([], MINILM);
   const search = () => workspace.call("search", { query: "How long is the warranty?" });
+  await search(); // Loads the model: a fixed cost would flatter the ratio.
+  workspace.add(documents(count));
   const times = {
     "full-text index": await timed(() => workspace.call("index")),
-    "embedding, with the model's loading": await timed(search),
+    embedding: await timed(search),
     "a later search": await timed(search),
   };
   if ((await search()).documents !== count) throw new Error("Some documents were not indexed.");
@@ -36,6 +38,7 @@ async function measure(count: number) {
 
 await measure(100); // Warms up the modules and the compiler.
 const [small, large] = [await measure(1000), await measure(10_000)];
+console.log("Indexing time, for ten times the documents");
 console.table(
   small.flatMap(([step, few], index) =>
     (["cpu", "wall"] as const).map((clock) => {

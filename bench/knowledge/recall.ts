@@ -13,12 +13,11 @@ const documents = load("handbook.yaml").map(([name, sections]) => {
 });
 const workspace = await openWorkspace(documents, MINILM);
 const table: Record<string, Record<string, string>> = {};
-const totals: number[] = [];
 
-for (const mode of ["full-text", "vector", "fused"]) {
+async function measure(set: string, mode: string): Promise<number> {
   const ranks: number[] = [];
   const row: Record<string, string> = {};
-  for (const [kind, questions] of load("questions.yaml")) {
+  for (const [kind, questions] of load(`${set}.yaml`)) {
     const start = ranks.length;
     for (const [query, label] of Object.entries(questions)) {
       const { passages } = await workspace.call("search", { query, mode, limit: 5 });
@@ -27,11 +26,22 @@ for (const mode of ["full-text", "vector", "fused"]) {
     row[kind] = share(ranks.slice(start).map((rank) => rank >= 0));
   }
   const found = ranks.map((rank) => rank >= 0);
-  table[mode] = { ...row, all: share(found), "all, at 1": share(ranks.map((rank) => rank === 0)) };
-  totals.push(found.filter(Boolean).length);
+  table[`${set}, ${mode}`] = {
+    ...row,
+    all: share(found),
+    "all, at 1": share(ranks.map((rank) => rank === 0)),
+  };
+  return found.filter(Boolean).length;
 }
 
-console.log(await workspace.call("index"));
+const { passages } = await workspace.call<{ passages: number }>("index");
+console.log(`Recall at 5, over ${passages} passages`);
+for (const set of ["questions", "held-out"]) {
+  const better = Math.max(await measure(set, "full-text"), await measure(set, "vector"));
+  if ((await measure(set, "fused")) < better) {
+    console.error(`Missed: on ${set}.yaml, fused search is worse than one of its parts.`);
+    process.exitCode = 1;
+  }
+}
 console.table(table);
 await workspace.close();
-if (totals.at(-1) !== Math.max(...totals)) process.exitCode = 1;

@@ -78,5 +78,7 @@ await measure({ "plain (fused)": "search", "graph, perfect extraction": "graph_s
 await measure({ "graph, a quarter of passages missed": "graph_search" }, (passage) =>
   everyFourth.has(passage),
 );
-console.log(`${documents.length} passages, ${products.length} questions, scripted extraction`);
+console.log(
+  `Two-hop questions, top 5: ${documents.length} passages, ${products.length} questions, scripted extraction`,
+);
 console.table(table);

@@ -7,6 +7,8 @@ import { connect } from "../../test/servers/connect.js";
 
 export const MINILM = { KNOWLEDGE_EMBEDDINGS: "local:Xenova/all-MiniLM-L6-v2" };
 
+type Documents = Iterable<readonly [file: string, text: string]>;
+
 export interface Found {
   mode: string;
   notice?: string;
@@ -15,12 +17,16 @@ export interface Found {
 }
 
 /** The real server over a temporary folder of documents, called through an MCP client. */
-export async function openWorkspace(documents: Iterable<readonly [string, string]>, env: Env) {
+export async function openWorkspace(documents: Documents, env: Env) {
   const dir = mkdtempSync(join(tmpdir(), "cadre-knowledge-"));
   mkdirSync(join(dir, "data/documents"), { recursive: true });
-  for (const [file, text] of documents) writeFileSync(join(dir, "data/documents", file), text);
+  function add(added: Documents): void {
+    for (const [file, text] of added) writeFileSync(join(dir, "data/documents", file), text);
+  }
+  add(documents);
   const { client, close } = await connect(createServer, { dir, env });
   return {
+    add,
     async call<Output = Found>(name: string, args: Record<string, unknown> = {}): Promise<Output> {
       const result = await client.callTool({ name, arguments: args }, undefined, { timeout: 3_600_000 });
       const output = result.structuredContent as Partial<Found> | undefined;

@@ -17,7 +17,7 @@ export function words(text: string): string[] {
   return spaced.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
 }
 
-/** An FTS5 query for any word of the text. Each is quoted, so nothing a user types is read as syntax. */
-export function anyWordOf(text: string): string {
-  return [...new Set(words(text))].map((word) => `"${word}"`).join(" OR ");
+/** The distinct words of a text as FTS5 terms. Each is quoted, so nothing a user types is read as syntax. */
+export function queryTerms(text: string): string[] {
+  return [...new Set(words(text))].map((word) => `"${word}"`);
 }

@@ -1,6 +1,6 @@
 import { undirectedSingleSourceLength } from "graphology-shortest-path/unweighted.js";
 import type { Db } from "../database.js";
-import { fuse, type Scores } from "../ranking.js";
+import { fuse, relativeToBest, type Scores } from "../ranking.js";
 import { words } from "../terms.js";
 import { findCommunities } from "./communities.js";
 import { type EntityGraph, entitiesIn, factOf, findEntity } from "./entities.js";
@@ -108,7 +108,7 @@ export function favourNeighbours(db: Db, graph: EntityGraph, query: string) {
       const near = [...nearness].flatMap(([hash, weight]) =>
         idsOf.all(hash).map((id) => [id, weight] as const),
       );
-      return near.length > 0 ? fuse(scores, new Map(near)) : scores;
+      return near.length > 0 ? fuse(relativeToBest(scores), new Map(near)) : scores;
     },
   };
 }
