@@ -3,13 +3,8 @@ import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { quoted, sqlName } from "./query.js";
 import { readingsOf } from "./readings.js";
+import type { Source } from "./sources.js";
 import type { Table } from "./table.js";
-
-/** A file in `data/`, and the name of its table or database. */
-export interface Source {
-  name: string;
-  file: string;
-}
 
 export interface Loaded {
   tables: string[];

@@ -1,7 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join, parse } from "node:path";
+import { join } from "node:path";
 import Database from "better-sqlite3";
-import { Cache, type Source } from "./cache.js";
+import { Cache } from "./cache.js";
 import {
   type Answer,
   collect,
@@ -11,6 +10,7 @@ import {
   type Schema,
   sqlName,
 } from "./query.js";
+import { DATABASE, type Source, SPREADSHEET, sources } from "./sources.js";
 
 export interface Folder {
   dir: string;
@@ -26,8 +26,6 @@ interface Opened {
   faults: Map<string, string>;
 }
 
-const SPREADSHEET = /\.(csv|tsv|xlsx)$/i;
-const DATABASE = /\.(db|sqlite3?)$/i;
 const READ_ONLY = "The data is read-only. Send one SELECT statement.";
 
 /** `onLoaded` is called between loading the files and running the query, which have separate time limits. */
@@ -124,22 +122,13 @@ async function open({ dir, locale }: Folder, wanted: (source: Source) => boolean
   // Attached databases take on the connection's read-only mode.
   const db = new Database(cache.path, { readonly: true });
   for (const source of sources(dir, DATABASE)) {
-    const name = /^(main|temp)$/.test(source.name) ? `${source.name}_db` : source.name;
     try {
-      db.prepare("attach ? as ?").run(join(dir, source.file), name);
-      files.set(`${name}.`, source.file);
+      db.prepare("attach ? as ?").run(join(dir, source.file), source.name);
+      files.set(`${source.name}.`, source.file);
     } catch (error) {
       fail(source, error);
     }
   }
   db.pragma("query_only = on");
   return { db, files, notes, faults };
-}
-
-function sources(dir: string, kind: RegExp): Source[] {
-  const folder = join(dir, "data");
-  // Names that start with a dot or a tilde are the lock files of office programs.
-  return (existsSync(folder) ? readdirSync(folder).sort() : [])
-    .filter((file) => kind.test(file) && !/^[.~]/.test(file))
-    .map((file) => ({ name: sqlName(parse(file).name), file: `data/${file}` }));
 }

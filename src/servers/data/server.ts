@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { markdownTable, markdownText } from "../markdown-table.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
+import { outline } from "./outline.js";
 import type { Answer, Schema } from "./query.js";
 import { Workers } from "./workers.js";
 
@@ -40,15 +41,17 @@ const schemaOutput = z.object({
   notes: z.array(z.string()),
 });
 
-export const createServer: CreateServer = ({ dir, env }) => {
+export const createServer: CreateServer = async ({ dir, env }) => {
   const server = newServer("data");
   const folder = { dir, locale: env.DATA_LOCALE || undefined };
   const url = env.DATA_DATABASE_URL;
   const workers = new Workers();
   server.server.onclose = () => workers.close();
 
+  const tables = url ? "" : await outline(dir);
+
   addTool(server, "query", {
-    description: `Runs one read-only SQL query (${url ? "PostgreSQL" : "SQLite"} dialect) on the business data. The schema tool lists the tables.`,
+    description: `Runs one read-only SQL query (${url ? "PostgreSQL" : "SQLite"} dialect) on the business data. ${tables ? `Dates are YYYY-MM-DD text. Tables: ${tables}.` : "The schema tool lists the tables."}`,
     input: queryInput,
     output: queryOutput,
     annotations,

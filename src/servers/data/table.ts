@@ -24,8 +24,7 @@ const reach = (cells: Cell[]) => cells.findLastIndex((cell) => cell !== "") + 1;
 export async function readTable(sheet: Sheet, locale: Reading[]): Promise<Table> {
   const header = await findHeader(sheet);
   if (header.cells.length > MAX_COLUMNS) throw new Error(`it has more than ${MAX_COLUMNS} columns.`);
-  const names = distinct(header.cells.map((cell, index) => sqlName(String(cell)) || `column_${index + 1}`));
-  const surveys = names.map((name) => new ColumnSurvey(name));
+  const surveys = columnNames(header).map((name) => new ColumnSurvey(name));
   const notes: string[] = [];
   for await (const { row, cells } of body(sheet, header, notes)) {
     for (const [index, survey] of surveys.entries()) survey.see(cells[index] ?? "", row);
@@ -45,8 +44,12 @@ export async function readTable(sheet: Sheet, locale: Reading[]): Promise<Table>
   };
 }
 
+export function columnNames(header: Line): string[] {
+  return distinct(header.cells.map((cell, index) => sqlName(String(cell)) || `column_${index + 1}`));
+}
+
 /** The first row of words that is as wide as the rows usually are. Whatever stands above it is a title. */
-async function findHeader(sheet: Sheet): Promise<Line> {
+export async function findHeader(sheet: Sheet): Promise<Line> {
   const top: Line[] = [];
   let row = 0;
   for await (const cells of sheet.rows()) {

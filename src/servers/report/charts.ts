@@ -13,7 +13,8 @@ const WIDTH = 720;
 const LETTER = 7;
 const MAX_BARS = 30;
 const MAX_SLICES = 7;
-const COLOURS = ["#24569b", "#e0922f", "#2f9a8d", "#b5485d", "#7d67b5", "#7fb2e0", "#9aa5b4"];
+const LOSS = "#b5485d";
+const COLOURS = ["#24569b", "#e0922f", "#2f9a8d", LOSS, "#7d67b5", "#7fb2e0", "#9aa5b4"];
 
 const colour = (index: number) => COLOURS[index] ?? "";
 const numbersOf = (chart: Chart) => chart.series.flatMap(({ values }) => values.filter((v) => v !== null));
@@ -80,7 +81,7 @@ function bars(chart: Chart): Drawing {
       const box = { x: x(Math.min(0, value)), y, width: Math.abs(x(value) - x(0)), height: thick - 1 };
       const [gap, style] = value < 0 ? [-6, "value end"] : [6, "value"];
       return [
-        shape("rect", { ...box, rx: 2, fill: colour(at) }),
+        shape("rect", { ...box, rx: 2, fill: value < 0 && series.length === 1 ? LOSS : colour(at) }),
         text(formats[at]?.(value) ?? "", x(value) + gap, y + thick / 2, style),
       ];
     }),
@@ -157,6 +158,7 @@ function pie(chart: Chart, words: Words): Drawing {
     return [
       shape("circle", { cx, cy, r, stroke: colour(at), class: "slice", ...arc }),
       shape("rect", { x: 290, y: y - 5, width: 10, height: 10, rx: 2, fill: colour(at) }),
+      shape("line", { x1: 290, x2: 700, y1: y + 14, y2: y + 14, class: "grid" }),
       text(shorten(label, 32), 310, y, ""),
       text(format(value), 630, y, "end"),
       text(`${((value / total) * 100).toFixed(1)}%`, 700, y, "value end"),
