@@ -14,6 +14,7 @@ export async function startStandIn(extract: (passage: string) => unknown = () =>
   const standIn = {
     url: "",
     status: 200,
+    requests: 0,
     /** The last number of every vector, repeated: a way to change the vectors' size. */
     padding: [0.1],
     keys: new Set<string | undefined>(),
@@ -42,6 +43,7 @@ export async function startStandIn(extract: (passage: string) => unknown = () =>
 
   const server = createServer(async (request, response) => {
     const { authorization } = request.headers;
+    standIn.requests++;
     standIn.keys.add(authorization);
     const asked = await json(request).catch(() => undefined);
     if (!asked) return response.end();

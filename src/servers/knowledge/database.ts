@@ -38,6 +38,7 @@ const MIGRATIONS = [
     primary key (hash, source, relation, target)
   );
   create table summaries (community text primary key, title text not null, summary text not null);
+  create table failures (task text primary key);
   `,
 ];
 

@@ -25,6 +25,7 @@ export const readers = new Map<string, Reader>([
 const MAX_CHARACTERS = 5_000_000;
 const MAX_UNPACKED_MB = 50;
 const MAX_HEADING = 120;
+const MAX_NESTING = 1000;
 
 function checkLength(characters: number): void {
   if (characters > MAX_CHARACTERS) {
@@ -95,7 +96,21 @@ const markHeading: FormatCallback = (element, walk, builder) => {
   });
 };
 
-async function htmlSections(html: string): Promise<Section[]> {
+/** The parser's time grows with the square of the depth, and the conversion to text recurses. */
+async function checkNesting(html: string): Promise<void> {
+  const { Parser } = await import("htmlparser2");
+  let depth = 0;
+  new Parser({
+    onopentagname() {
+      if (++depth > MAX_NESTING)
+        throw new Error(`its tags are nested more than ${MAX_NESTING} deep; save it as text`);
+    },
+    onclosetag: () => depth--,
+  }).end(html);
+}
+
+async function htmlParagraphs(html: string): Promise<string[]> {
+  await checkNesting(html);
   const { convert } = await import("html-to-text");
   const text = convert(html, {
     wordwrap: false,
@@ -111,20 +126,31 @@ async function htmlSections(html: string): Promise<Section[]> {
       })),
     ],
   });
+  return text.split("\n").filter((line) => line.trim());
+}
+
+async function htmlSections(html: string): Promise<Section[]> {
+  const paragraphs = await htmlParagraphs(html);
   const trail = headingTrail();
   const sections: Section[] = [{ heading: "", text: "", start: { unit: "paragraph", number: 1 } }];
-  for (const [index, paragraph] of text
-    .split("\n")
-    .filter((line) => line.trim())
-    .entries()) {
-    if (paragraph.startsWith(HEADING_MARK)) {
-      const heading = trail(Number(paragraph[1]), paragraph.slice(2));
-      sections.push({ heading, text: "", start: { unit: "paragraph", number: index + 2 } });
-    } else {
+  for (const [index, paragraph] of paragraphs.entries()) {
+    const level = levelOf(paragraph);
+    if (!level) {
       (sections.at(-1) as Section).text += `${paragraph}\n`;
+      continue;
     }
+    const title = paragraph.slice(2);
+    const next = paragraphs[index + 1];
+    // A heading with neither text nor subheadings is its own passage, or no search would find it.
+    const bare = next === undefined || (levelOf(next) > 0 && levelOf(next) <= level);
+    const start = { unit: "paragraph", number: index + (bare ? 1 : 2) } as const;
+    sections.push({ heading: trail(level, title), text: bare ? title : "", start });
   }
   return sections;
+}
+
+function levelOf(paragraph: string): number {
+  return paragraph.startsWith(HEADING_MARK) ? Number(paragraph[1]) : 0;
 }
 
 async function readWord(bytes: Buffer): Promise<Section[]> {
@@ -163,7 +189,9 @@ async function readPdf(bytes: Buffer): Promise<Section[]> {
   const cMapUrl = `${join(home, "cmaps")}/`;
   const task = getDocument({ data: new Uint8Array(bytes), cMapUrl, isEvalSupported: false, verbosity: 0 });
   try {
-    const pdf = await task.promise;
+    const pdf = await task.promise.catch((cause) => {
+      throw new Error("it is damaged, locked with a password, or not a PDF", { cause });
+    });
     const sections: Section[] = [];
     let characters = 0;
     for (let number = 1; number <= pdf.numPages; number++) {

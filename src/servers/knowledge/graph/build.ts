@@ -15,6 +15,8 @@ const MAX_FAILURES_IN_A_ROW = 5;
 
 /** One model call, with the storing of its reply. */
 interface Task {
+  /** The hash of what the model is sent. */
+  id: string;
   subject: string;
   run(): Promise<unknown>;
 }
@@ -50,10 +52,11 @@ export function estimate(db: Db) {
 export async function buildGraph({ db, home, settings }: Library, maxModelCalls: number, job: Job) {
   if (!settings.chat) throw new Error("Building the graph needs a model. Set KNOWLEDGE_MODEL.");
   const model = await loadGraphModel(settings.chat, job.signal);
-  const { spent, spend } = budget(maxModelCalls, job);
+  const { spent, spend } = budget(db, maxModelCalls, job);
   const lock = lockBuild(home);
   try {
     const extractions = unreadPassages(db).map((passage) => ({
+      id: passage.hash,
       subject: `${passage.file}, ${passage.place}`,
       run: async () => saveExtraction(db, passage.hash, await model.extract(withHeading(passage))),
     }));
@@ -62,6 +65,7 @@ export async function buildGraph({ db, home, settings }: Library, maxModelCalls:
     const communities = findCommunities(loadGraph(db));
     const save = db.prepare("insert or replace into summaries values (:id, :title, :summary)");
     const summaries = unsummarised(db, communities).map(({ id, entities, facts }) => ({
+      id,
       subject: `the community of ${entities[0]}`,
       run: async () => save.run({ id, ...(await model.summarise(facts)) }),
     }));
@@ -76,28 +80,34 @@ export async function buildGraph({ db, home, settings }: Library, maxModelCalls:
   return { ...spent, complete: remaining.maxModelCalls === 0, remaining };
 }
 
-function budget(maxModelCalls: number, job: Job) {
+function budget(db: Db, maxModelCalls: number, job: Job) {
   const spent = { modelCalls: 0, failures: [] as string[] };
   let inARow = 0;
 
   async function spend(activity: string, tasks: Task[]): Promise<void> {
-    const affordable = tasks.slice(0, maxModelCalls - spent.modelCalls);
+    // A model may refuse one passage every time. Such tasks go last, and do not count against the endpoint again.
+    const failed = new Set(db.prepare("select task from failures").pluck().all());
+    const affordable = tasks
+      .toSorted((a, b) => Number(failed.has(a.id)) - Number(failed.has(b.id)))
+      .slice(0, maxModelCalls - spent.modelCalls);
     let done = 0;
     let gaveUp = false;
-    await pLimit(CONCURRENCY).map(affordable, async ({ subject, run }) => {
+    await pLimit(CONCURRENCY).map(affordable, async ({ id, subject, run }) => {
       if (gaveUp || job.signal?.aborted) return;
       spent.modelCalls++;
       try {
         await run();
         inARow = 0;
       } catch (error) {
+        if (job.signal?.aborted) return;
         spent.failures.push(`${subject}: ${(error as Error).message}`);
-        gaveUp ||= ++inARow >= MAX_FAILURES_IN_A_ROW;
+        db.prepare("insert or ignore into failures values (?)").run(id);
+        gaveUp ||= !failed.has(id) && ++inARow >= MAX_FAILURES_IN_A_ROW;
       }
       job.progress?.(activity, ++done, affordable.length);
     });
     job.signal?.throwIfAborted();
-    if (gaveUp || (done > 0 && spent.failures.length === spent.modelCalls)) {
+    if (gaveUp) {
       throw new Error(
         `The build stopped; what it finished is kept. The last failure: ${spent.failures.at(-1)}`,
       );

@@ -9,12 +9,16 @@ export type EntityGraph = MultiDirectedGraph<
   { relation: string; hashes: string[] }
 >;
 
-/** Names that differ only in case, width, accents, spacing or punctuation are one entity. */
+/**
+ * Names that differ only in case, width, accents, spacing or punctuation are one entity; "C++" and "C#" are two.
+ * Chinese and Japanese mark no words, so each of their characters counts as one.
+ */
 export function keyOf(name: string): string {
   const plain = name.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
   return plain
     .toLowerCase()
-    .replace(/[^\p{L}\p{N}\p{M}]+/gu, " ")
+    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]\p{M}*/gu, " $& ")
+    .replace(/[^\p{L}\p{N}\p{M}+#]+/gu, " ")
     .trim();
 }
 
@@ -68,15 +72,11 @@ function nodeOf(key: string): string {
   return ` ${key} `;
 }
 
-function mentions(text: string, node: string): boolean {
-  return text.includes(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u.test(node) ? node.trim() : node);
-}
-
 /** The entity with this name, or else the only one whose name contains it. */
 export function findEntity(graph: EntityGraph, name: string): string {
   const wanted = nodeOf(keyOf(name));
   if (graph.hasNode(wanted)) return wanted;
-  const matches = graph.filterNodes((node) => mentions(node, wanted));
+  const matches = graph.filterNodes((node) => node.includes(wanted));
   if (matches.length === 1) return matches[0] as string;
   const near = matches.length > 0 ? matches.slice(0, 10) : [closest(wanted, graph.nodes())];
   const names = near.map((node) => `"${graph.getNodeAttribute(node, "name")}"`);
@@ -86,8 +86,8 @@ export function findEntity(graph: EntityGraph, name: string): string {
 /** The entities that a text names. "Aster Pro" in a question does not also count as "Aster". */
 export function entitiesIn(graph: EntityGraph, text: string): string[] {
   const sentence = nodeOf(keyOf(text));
-  const named = graph.filterNodes((node) => mentions(sentence, node));
-  return named.filter((node) => !named.some((other) => other !== node && mentions(other, node)));
+  const named = graph.filterNodes((node) => sentence.includes(node));
+  return named.filter((node) => !named.some((other) => other !== node && other.includes(node)));
 }
 
 export function factOf(graph: EntityGraph, edge: string) {
