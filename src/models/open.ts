@@ -4,8 +4,10 @@ import type { Model, Models } from "../core/model.js";
 import type { ModelSettings, Settings } from "../core/settings.js";
 import { findEndpoint } from "./endpoint.js";
 import { withFallback } from "./fallback.js";
+import { localModels } from "./local.js";
 import { compatible } from "./providers.js";
 import { remoteModel } from "./remote.js";
+import { isLocal, type Progress } from "./weights.js";
 
 /** A model of one's own, a LangChain chat model, settings as in cadre.yaml, or a model's name. */
 export type GivenModel = Model | BaseChatModel | ModelSettings | string;
@@ -13,7 +15,8 @@ export type GivenModel = Model | BaseChatModel | ModelSettings | string;
 export interface ModelOptions {
   /** By name. These come before the entries in cadre.yaml. */
   given?: Record<string, GivenModel>;
-  progress?(download: { name: string; receivedBytes: number; totalBytes: number }): void;
+  /** Told how the download of a local model is going. `totalBytes` is 0 while it is not known. */
+  progress?: Progress;
 }
 
 /** Used when there is a key or an endpoint and nothing names a model. */
@@ -42,6 +45,7 @@ export function openModels(
   const given = new Map(Object.entries(options.given ?? {}).filter(([, model]) => model !== undefined));
   const written = new Map(Object.entries(settings.models));
   const opened = new Map<string, Model>();
+  const local = localModels(settings, options.progress);
   const own = given.get("default");
   const ownModel = typeof own === "object" && (isChatModel(own) || isModel(own));
   const main = typeof own === "object" && !ownModel ? (own as ModelSettings) : written.get("default");
@@ -59,7 +63,9 @@ export function openModels(
     if (typeof entry === "string") return open(entry, path);
     if (isChatModel(entry)) return fromLangChain(entry);
     if (isModel(entry)) return entry;
-    const model = remoteModel(entry, findEndpoint(entry, env, main));
+    const model = isLocal(entry.model)
+      ? local.open(entry)
+      : remoteModel(entry, findEndpoint(entry, env, main));
     return entry.fallback ? withFallback(model, open(entry.fallback, path)) : model;
   }
 
@@ -76,5 +82,5 @@ export function openModels(
     return model;
   }
 
-  return { get: (name) => open(name || "default", []), close: async () => {} };
+  return { get: (name) => open(name || "default", []), close: local.close };
 }
