@@ -1,0 +1,115 @@
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import { messageOf } from "../core/errors.js";
+import type { Path } from "../core/references.js";
+import type { Document } from "./document.js";
+
+const TOO_DEEP = "This is nested too deeply.";
+
+function placesIn(text: string): (offset: number) => string {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+  return (offset) => {
+    const { line, col } = lines.linePos(offset);
+    return `:${line}:${col}`;
+  };
+}
+
+/** As far down `path` as the file goes. A list or a map is shown by its key, which is on the line above. */
+function offsetIn(root: unknown, path: Path, key: boolean): number {
+  const start = (node: unknown) => (isNode(node) ? node.range?.[0] : undefined);
+  let node = root;
+  let offset = start(root) ?? 0;
+  for (const [depth, part] of path.entries()) {
+    const pair = isMap(node) && node.items.find((item) => isScalar(item.key) && item.key.value === part);
+    node = pair ? pair.value : isSeq(node) ? node.items[Number(part)] : undefined;
+    const byKey = pair && (!isScalar(node) || (key && depth === path.length - 1));
+    offset = start(byKey ? pair.key : node) ?? offset;
+  }
+  return offset;
+}
+
+function explain(error: YAMLError, text: string): string {
+  const [at] = error.pos;
+  const line = text.slice(text.lastIndexOf("\n", at - 1) + 1).split("\n", 1)[0] ?? "";
+  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
+  if (error.code === "TAB_AS_INDENT") return "Indent with spaces, not tabs.";
+  if (error.code === "MULTIPLE_DOCS") return "The file goes on after a --- line. Take that line out.";
+  if (line.includes("${{"))
+    return "Put this value in quotes: YAML misreads ${{ }} in brackets or with a colon.";
+  if (line.includes("{{")) return "A reference is written ${{ }}, with the dollar sign.";
+  if (/[[{].*\$\{/.test(line)) return "Put this value in quotes: YAML misreads ${ } in brackets.";
+  if (error.code === "BLOCK_AS_IMPLICIT_KEY") {
+    return "Put a value that holds a colon in quotes, and indent the lines below it alike.";
+  }
+  if (error.code === "BAD_ALIAS" || /(^|[\s[,])\*/.test(line))
+    return "Put a value that starts with * in quotes.";
+  return `This is not valid YAML: ${error.message}.`;
+}
+
+/** The value (an empty file is an empty map), or undefined after a fault. `failsafe` keeps every scalar as text. */
+export function parseYaml(document: Document, text: string, schema: "core" | "failsafe" = "core"): unknown {
+  const place = placesIn(text);
+  try {
+    // The library's own search for repeated keys takes quadratic time.
+    const options = { schema, merge: true, stringKeys: true, uniqueKeys: false, prettyErrors: false };
+    const parsed = parseDocument(text, { ...options, logLevel: "error" });
+    document.locate = (path, key) => place(offsetIn(parsed.contents, path, key));
+    const [error] = parsed.errors;
+    if (error) return document.fault(place(error.pos[0]), explain(error, text));
+    const anchors = new Set<string>();
+    let aliases = 0;
+    visit(parsed, {
+      Node(_, node) {
+        if (node.anchor) anchors.add(node.anchor);
+        if ("source" in node && !isScalar(node)) {
+          aliases += 1;
+          if (anchors.has(node.source)) return;
+          document.fault(place(node.range?.[0] ?? 0), "Put a value that starts with * in quotes.");
+        }
+        const seen = new Set<unknown>();
+        for (const { key } of isMap(node) ? node.items : []) {
+          if (!isScalar(key)) continue;
+          if (seen.has(key.value))
+            document.fault(place(key.range?.[0] ?? 0), `"${key.source}" is given twice.`);
+          seen.add(key.value);
+        }
+      },
+    });
+    if (aliases > 1000) document.fault([], "The file holds more than 1000 aliases.");
+    return document.faults.size > 0 ? undefined : (parsed.toJS({ maxAliasCount: 2000 }) ?? {});
+  } catch (error) {
+    return document.fault(":1:1", error instanceof RangeError ? TOO_DEEP : `${messageOf(error)}.`);
+  }
+}
+
+/** JSON with comments and trailing commas, as editors write it. */
+export function parseJson(document: Document, text: string): unknown {
+  const place = placesIn(text);
+  try {
+    const errors: ParseError[] = [];
+    const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const [error] = errors;
+    if (error) {
+      const cause = printParseErrorCode(error.error).replace(/\B[A-Z]/g, " $&");
+      return document.fault(place(error.offset), `This is not valid JSON: ${cause.toLowerCase()}.`);
+    }
+    if (!tree) return {};
+    document.locate = (path, key) => {
+      const node = findNodeAtLocation(tree, path);
+      if (!node) return document.locate(path.slice(0, -1), true);
+      return place((key && node.parent?.type === "property" ? node.parent : node).offset);
+    };
+    return getNodeValue(tree);
+  } catch (error) {
+    if (error instanceof RangeError) return document.fault(":1:1", TOO_DEEP);
+    throw error;
+  }
+}
