@@ -23,10 +23,67 @@ export const bundledServers: Record<string, BundledServer> = {
     missing: () => [],
     load: async () => (await import("./files/server.js")).createServer,
   },
+  knowledge: {
+    description: "Searches the documents in data/documents/ by words, by meaning and through a graph.",
+    variables: [
+      ...["KNOWLEDGE_EMBEDDINGS", "KNOWLEDGE_MODEL"].flatMap((name) => [name, `${name}_URL`, `${name}_KEY`]),
+      "KNOWLEDGE_MAX_MB",
+      "OPENAI_BASE_URL",
+      "OPENAI_API_KEY",
+    ],
+    missing: () => [],
+    load: async () => (await import("./knowledge/server.js")).createServer,
+  },
   report: {
     description: "Writes reports as Markdown and HTML with tables and charts, and exports CSV and XLSX.",
     variables: [],
     missing: () => [],
     load: async () => (await import("./report/server.js")).createServer,
   },
+  mail: {
+    description: "Sends email with attachments by SMTP, or saves it in outbox/ when no mail server is set.",
+    variables: ["SMTP_HOST", "SMTP_PORT", "SMTP_USER", "SMTP_PASS", "SMTP_FROM", "SMTP_SECURITY"],
+    missing: () => [],
+    load: async () => (await import("./mail/server.js")).createServer,
+  },
+  news: {
+    description: "Searches the news through Serper, and reads the RSS and Atom feeds that you list.",
+    variables: ["SERPER_API_KEY", "SERPER_API_URL", "NEWS_FEEDS"],
+    missing: (env) => (env.NEWS_FEEDS?.trim() ? [] : unset(env, "SERPER_API_KEY")),
+    load: async () => (await import("./news/server.js")).createServer,
+  },
+  web: {
+    description: "Fetches a web page as text.",
+    variables: ["WEB_ALLOW_PRIVATE"],
+    missing: () => [],
+    load: async () => (await import("./web/server.js")).createServer,
+  },
+  weather: {
+    description: "Current conditions from WeatherAPI.",
+    variables: ["WEATHERAPI_KEY", "WEATHERAPI_URL"],
+    missing: (env) => unset(env, "WEATHERAPI_KEY"),
+    load: async () => (await import("./weather/server.js")).createServer,
+  },
+  time: {
+    description: "The date and time, in a zone and a format.",
+    variables: ["TZ"],
+    missing: () => [],
+    load: async () => (await import("./time/server.js")).createServer,
+  },
+  github: {
+    description: "Searches, lists, creates, comments on and closes GitHub issues, and lists recent commits.",
+    variables: ["GITHUB_TOKEN", "GITHUB_REPO", "GITHUB_API_URL"],
+    missing: (env) => unset(env, "GITHUB_TOKEN"),
+    load: async () => (await import("./github/server.js")).createServer,
+  },
+  slack: {
+    description: "Posts to a Slack incoming webhook.",
+    variables: ["SLACK_WEBHOOK_URL"],
+    missing: (env) => unset(env, "SLACK_WEBHOOK_URL"),
+    load: async () => (await import("./slack/server.js")).createServer,
+  },
 };
+
+function unset(env: Env, variable: string): string[] {
+  return env[variable]?.trim() ? [] : [variable];
+}

@@ -1,0 +1,48 @@
+import { relative } from "node:path";
+import { z } from "zod";
+import { addTool, type CreateServer, newServer } from "../server.js";
+import { type Receipt, sendMail } from "./send.js";
+import { DELIVERY_MS } from "./smtp.js";
+
+const line = z.string().max(10_000);
+const addresses = z.union([line, z.array(line).max(1000)]);
+
+export const createServer: CreateServer = (workspace) => {
+  const server = newServer("mail");
+  addTool(server, "send", {
+    description: "Sends one email. With no mail server set, it saves the email in outbox/ instead.",
+    input: z.object({
+      to: addresses.describe("An address, or a list of them"),
+      subject: z.string().trim().min(1).max(998),
+      body: z.string().max(2_000_000).describe("Markdown, which may hold tables"),
+      cc: addresses.optional(),
+      attachments: z.array(z.string().min(1)).max(50).optional().describe("Paths of files in the workspace"),
+    }),
+    output: z.object({
+      sent: z.boolean().describe("False if it was only saved in the outbox"),
+      messageId: z.string(),
+      accepted: z.array(z.string()),
+      rejected: z.array(z.string()).describe("Recipients that the mail server refused"),
+      file: z.string().nullable().describe("The saved .eml file"),
+    }),
+    annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true },
+    // Delivery gives up first, since only it knows whether anything left.
+    timeoutMs: DELIVERY_MS + 5000,
+    async run(mail, call) {
+      const receipt = await sendMail(workspace, mail, call);
+      return {
+        output: receipt,
+        text: describe(receipt, workspace.dir),
+        files: receipt.file ? [receipt.file] : [],
+      };
+    },
+  });
+  return server;
+};
+
+function describe({ file, accepted, rejected }: Receipt, dir: string): string {
+  if (file) return `Saved as ${relative(dir, file)} and not sent. To send mail, set SMTP_HOST in .env.`;
+  const refused =
+    rejected.length > 0 ? ` Not sent to ${rejected.join(", ")}, which the mail server refused.` : "";
+  return `Sent to ${accepted.join(", ")}.${refused}`;
+}
