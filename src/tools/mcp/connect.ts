@@ -1,0 +1,131 @@
+import { createRequire } from "node:module";
+import { Client, ProtocolError, SdkError, SdkErrorCode, type Transport } from "@modelcontextprotocol/client";
+import { CadreError } from "../../core/errors.js";
+import type { ServerSettings, Settings } from "../../core/settings.js";
+import type { Child } from "../child.js";
+import { untilAborted } from "../source.js";
+import { Connection } from "./connection.js";
+import { isTimeout, reasonOf, refusesUs, statusOf, unreachable } from "./faults.js";
+import { launch } from "./launch.js";
+import { ChildTransport } from "./stdio.js";
+
+/** The first start by npx or uvx downloads the server. */
+const START_TIMEOUT_MS = 120_000;
+const REMOTE_TIMEOUT_MS = 30_000;
+
+export interface Target {
+  name: string;
+  settings: ServerSettings;
+  home: Pick<Settings, "dir" | "env">;
+}
+
+/** Connects in whichever revision and transport the server speaks. `started` is a stdio server's process. */
+export function connect(
+  target: Target,
+  started: Child | undefined,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const { settings } = target;
+  return settings.transport === "stdio"
+    ? connectLocal(target, settings, started, signal)
+    : connectRemote(target, settings, signal);
+}
+
+/**
+ * The 2025 handshake goes first, since nearly every server takes it and some die of a 2026 probe.
+ * Only a server that refuses it is started a second time.
+ */
+async function connectLocal(
+  target: Target,
+  settings: ServerSettings & { transport: "stdio" },
+  started: Child | undefined,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const child = started ?? (await launch(target.name, settings, target.home));
+  const timeoutMs = settings.timeoutMs ? Math.max(settings.timeoutMs, 10_000) : START_TIMEOUT_MS;
+  try {
+    return await handshake(target, new ChildTransport(child), started ? "legacy" : "auto", timeoutMs, signal);
+  } catch (cause) {
+    signal.throwIfAborted();
+    const refused = cause instanceof ProtocolError;
+    if (refused && started) return connectLocal(target, settings, undefined, signal);
+    let reason = refused ? reasonOf(cause) : await child.ended;
+    if (isTimeout(cause)) reason = `it did not answer within ${timeoutMs / 1000} s`;
+    if (child.startError?.code === "ENOENT") {
+      reason = `the command "${settings.command}" was not found. Install it, or correct the server's entry`;
+    }
+    const message = `The server "${target.name}" did not start: ${reason}.${child.lastWords}`;
+    const transient = !child.startError && !refused && !isTimeout(cause);
+    throw new CadreError("server_unavailable", message, { cause, transient });
+  }
+}
+
+async function connectRemote(
+  target: Target,
+  settings: ServerSettings & { transport: "http" | "sse" },
+  signal: AbortSignal,
+): Promise<Connection> {
+  const { httpTransport } = await import("./http.js");
+  const ways = [
+    ["http", "auto"],
+    // Some 2025 servers answer the 2026 probe with a fault that says nothing of their age.
+    ["http", "legacy"],
+    ["sse", "legacy"],
+  ] as const;
+  const faults: unknown[] = [];
+  for (const [kind, mode] of settings.transport === "sse" ? ways.slice(-1) : ways) {
+    try {
+      const transport = httpTransport(kind, settings.url, settings.headers);
+      return await handshake(target, transport, mode, REMOTE_TIMEOUT_MS, signal);
+    } catch (fault) {
+      signal.throwIfAborted();
+      const decisive = unreachable(fault) || isTimeout(fault) || refusesUs(statusOf(fault));
+      faults[decisive ? "unshift" : "push"](fault);
+      if (decisive) break;
+    }
+  }
+  const [cause] = faults;
+  const status = statusOf(cause);
+  // The rest of a URL may hold a key.
+  const place = URL.canParse(settings.url) ? ` at ${new URL(settings.url).origin}` : "";
+  const message = `The server "${target.name}"${place} cannot be used: ${reasonOf(cause)}.`;
+  const transient = place !== "" && (status === undefined || status === 429 || status >= 500);
+  throw new CadreError("server_unavailable", message, { cause, transient });
+}
+
+async function handshake(
+  target: Target,
+  transport: Transport,
+  mode: "auto" | "legacy",
+  timeout: number,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+  const client = new Client(
+    { name: "cadre", version },
+    {
+      versionNegotiation: { mode },
+      capabilities: { elicitation: { form: {}, url: {} } },
+      listChanged: {
+        tools: { autoRefresh: false, debounceMs: 0, onChanged: () => connection.toolsChanged() },
+      },
+      logger: {},
+    },
+  );
+  const connection = new Connection(target, client, transport);
+  // The client's own time-out does not cover the wait for an SSE stream to open.
+  const late = new AbortController();
+  const timer = setTimeout(
+    () => late.abort(new SdkError(SdkErrorCode.RequestTimeout, "it did not answer")),
+    timeout,
+  );
+  try {
+    await untilAborted(client.connect(transport, { timeout }), AbortSignal.any([signal, late.signal]));
+    return connection;
+  } catch (error) {
+    await transport.close();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}

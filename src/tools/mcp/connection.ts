@@ -1,0 +1,126 @@
+import {
+  type CallToolResult,
+  type Client,
+  isInputRequiredResult,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { CadreError, isCadreError, suggest } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import type { ToolResult } from "../../core/tool.js";
+import { type Call, untilAborted } from "../source.js";
+import { type Listed, listTools } from "./catalog.js";
+import type { Target } from "./connect.js";
+import { answerRound } from "./elicitation.js";
+import { callFault, reasonOf } from "./faults.js";
+import { Flights } from "./flights.js";
+import { readResult } from "./result.js";
+import { ChildTransport } from "./stdio.js";
+
+const MAX_ROUNDS = 20;
+
+/** One session with a server, from its handshake until it is lost or closed. */
+export class Connection {
+  /** False once it takes no new calls. Those in flight still finish. */
+  usable = true;
+  onToolsChanged?: () => void;
+  readonly closed: Promise<void>;
+  readonly #target: Target;
+  readonly #client: Client;
+  readonly #transport: Transport;
+  readonly #flights = new Flights();
+  #listed: Promise<Listed[]> | undefined;
+
+  constructor(target: Target, client: Client, transport: Transport) {
+    this.#target = target;
+    this.#client = client;
+    this.#transport = transport;
+    client.setRequestHandler("elicitation/create", ({ params }) => this.#flights.route(params));
+    this.closed = new Promise((resolve) => {
+      client.onclose = () => {
+        this.usable = false;
+        resolve();
+      };
+    });
+  }
+
+  toolsChanged(): void {
+    this.#listed = undefined;
+    this.onToolsChanged?.();
+  }
+
+  list(): Promise<Listed[]> {
+    this.#listed ??= listTools(this.#target.name, this.#client).catch((cause) => {
+      this.#listed = undefined;
+      this.#retire();
+      const words = this.#transport instanceof ChildTransport ? this.#transport.child.lastWords : "";
+      const message = `The server "${this.#target.name}" did not list its tools: ${reasonOf(cause)}.${words}`;
+      throw new CadreError("server_unavailable", message, { cause, transient: true });
+    });
+    return this.#listed;
+  }
+
+  async call(tool: string, args: JsonObject, call: Call): Promise<ToolResult> {
+    const name = `${this.#target.name}.${tool}`;
+    const tools = await untilAborted(this.list(), call.signal);
+    const listed = tools.find((entry) => entry.name === tool);
+    if (!listed) {
+      const names = tools.map((entry) => `${this.#target.name}.${entry.name}`);
+      throw new CadreError("unknown_tool", `There is no longer a tool "${name}". ${suggest(name, names)}`);
+    }
+    const result = await this.#converse(name, listed, args, call);
+    const local = this.#transport instanceof ChildTransport;
+    return readResult(name, result, call, { dir: this.#target.home.dir, local });
+  }
+
+  close(): Promise<void> {
+    this.usable = false;
+    return this.#transport.close();
+  }
+
+  /** A 2026 server asks by answering "input required", and is then called again with the answers. */
+  async #converse(name: string, listed: Listed, args: JsonObject, call: Call): Promise<CallToolResult> {
+    let answers = {};
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const result = await this.#flights.fly(name, call, () => this.#send(name, listed, args, answers, call));
+      if (!isInputRequiredResult(result)) return result;
+      answers = await untilAborted(answerRound(name, result, call), call.signal);
+    }
+    throw new CadreError("tool_failed", `${name} was still asking for input after ${MAX_ROUNDS} rounds.`);
+  }
+
+  async #send(name: string, listed: Listed, args: JsonObject, answers: object, call: Call) {
+    call.signal.throwIfAborted();
+    if (!this.usable) {
+      throw new CadreError("server_unavailable", `${name} was not called: its server has gone.`, {
+        transient: true,
+      });
+    }
+    const meta = call.effectKey === undefined ? {} : { _meta: { "cadre/effectKey": call.effectKey } };
+    try {
+      return await listed.send(
+        args,
+        { ...answers, ...meta },
+        {
+          signal: call.signal,
+          timeout: call.timeoutMs,
+          allowInputRequired: true,
+          onprogress: ({ message, progress, total }) =>
+            call.progress(message ?? (total === undefined ? `${progress}` : `${progress} of ${total}`)),
+        },
+      );
+    } catch (cause) {
+      call.signal.throwIfAborted();
+      if (isCadreError(cause)) throw cause;
+      const fault = await callFault(name, cause, call, this.#transport);
+      if (fault.code === "server_unavailable" || (fault.code === "connection_lost" && fault.transient))
+        this.#retire();
+      throw fault;
+    }
+  }
+
+  /** Closing at once would leave the outcome of every other write in flight unknown. */
+  #retire(): void {
+    this.usable = false;
+    void this.#flights.landed().then(() => this.close());
+  }
+}

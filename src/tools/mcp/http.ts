@@ -1,0 +1,48 @@
+import {
+  type FetchLike,
+  isJSONRPCRequest,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { Agent, fetch } from "undici";
+import { MAX_RESULT_BYTES, untilAborted } from "../source.js";
+import { STREAM_ENDED } from "./faults.js";
+
+/** A transport to a remote server, with its own sockets, which close with it. */
+export function httpTransport(kind: "http" | "sse", url: string, headers: Record<string, string>): Transport {
+  // By default fetch gives up after five minutes of silence, whatever time-out a tool was given.
+  // One SSE response carries all the results of a connection, so its size says nothing.
+  const maxResponseSize = kind === "http" ? MAX_RESULT_BYTES : -1;
+  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize });
+  const options = {
+    requestInit: { headers },
+    fetch: ((target, init) => fetch(target, { ...(init as object), dispatcher })) as FetchLike,
+  };
+  const transport =
+    kind === "http" ? new Streamable(new URL(url), options) : new SSEClientTransport(new URL(url), options);
+  transport.onclose = () => void dispatcher.destroy().catch(() => {});
+  // The event source would reconnect by itself, into a new session that nobody has initialised.
+  transport.onerror = (error) => {
+    if (error instanceof SseError) void transport.close();
+  };
+  return transport;
+}
+
+class Streamable extends StreamableHTTPClientTransport {
+  /** Left alone, a request whose stream ends without an answer would wait out its whole time-out. */
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
+    const error = { code: STREAM_ENDED, message: "the stream ended before the answer" };
+    // After an answer, the client ignores this second one.
+    const onRequestStreamEnd = () => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+
+  override async close(): Promise<void> {
+    const patience = AbortSignal.timeout(250);
+    await untilAborted(this.terminateSession(), patience).catch(() => {});
+    await super.close();
+  }
+}
