@@ -14,7 +14,7 @@ const [USER, PASS] = ["cadre@example.com", "smtp-test-password"];
 const refusal = (responseCode: number, message: string) =>
   Object.assign(new Error(message), { responseCode });
 
-/** A real SMTP server on loopback that wants a login. It knows no mailbox named `unknown`. */
+/** A real SMTP server on loopback that wants a login. The mailbox `unknown` is refused, and `busy` put off. */
 export async function startSmtp({ onMessage = (_message: Received): unknown => undefined } = {}) {
   const messages: Received[] = [];
   const faults: Fault[] = [];
@@ -29,6 +29,7 @@ export async function startSmtp({ onMessage = (_message: Received): unknown => u
       else done(refusal(535, "Authentication failed"));
     },
     onRcptTo({ address }, _session, done) {
+      if (address.startsWith("busy@")) return done(refusal(450, "Try again later"));
       done(address.startsWith("unknown@") ? refusal(550, "No such mailbox") : undefined);
     },
     async onData(stream, session, done) {

@@ -17,9 +17,11 @@ export const readOnly = { annotations: { readOnlyHint: true, openWorldHint: true
 export function toIso(date: string): string {
   const [, year, month = "", day = "", time] =
     /^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](.+))?$/.exec(date) ?? [];
-  const iso = new Date(
-    `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}T${time ?? "00:00Z"}`,
-  ).toJSON();
-  if (!year || !iso) throw new Error(`Write since as 2026-03-31 or 2026-03-31T08:00:00Z, not "${date}".`);
+  const calendarDay = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
+  const iso = new Date(`${calendarDay}T${time ?? "00:00Z"}`).toJSON();
+  // Date takes 31 February for a day in March.
+  if (!iso || !z.iso.date().safeParse(calendarDay).success) {
+    throw new Error(`Write since as 2026-03-31 or 2026-03-31T08:00:00Z, not "${date}".`);
+  }
   return iso.replace(/\.\d+Z$/, "Z");
 }

@@ -52,7 +52,7 @@ export async function deliver(
   cancelled?: AbortSignal,
 ): Promise<SMTPConnection.SentMessageInfo> {
   cancelled?.throwIfAborted();
-  const signal = AbortSignal.any([AbortSignal.timeout(DELIVERY_MS), ...(cancelled ? [cancelled] : [])]);
+  let timer: NodeJS.Timeout | undefined;
   const connection = new SMTPConnection(smtp.options);
   // Nothing reads this before the server has accepted DATA.
   const data = Readable.from(message, { objectMode: false });
@@ -62,7 +62,8 @@ export async function deliver(
         connection.send({ ...envelope, size: message.length }, data, (error, info) =>
           error || !info ? reject(error) : resolve(info),
         );
-      signal.addEventListener("abort", () => reject(new Error("no answer in time")));
+      timer = setTimeout(reject, DELIVERY_MS, new Error("no answer in time"));
+      cancelled?.addEventListener("abort", () => reject(new Error("cancelled")));
       connection.on("error", reject).on("end", () => setImmediate(reject, new Error("connection closed")));
       connection.connect((error) => {
         if (error) reject(error);
@@ -73,6 +74,7 @@ export async function deliver(
   } catch (error) {
     throw explain(error as SMTPError, data.readableDidRead, smtp);
   } finally {
+    clearTimeout(timer);
     connection.close();
   }
 }

@@ -14,10 +14,16 @@ export type Article = z.infer<typeof Article>;
 export const PERIOD_HOURS = { hour: 1, day: 24, week: 7 * 24, month: 31 * 24 };
 export type Period = keyof typeof PERIOD_HOURS;
 
+/** A link as a whole http(s) address, or empty. */
+export function webAddress(link: string | undefined, base?: string): string {
+  const url = link && URL.canParse(link, base) ? new URL(link, base).href : "";
+  return /^https?:/.test(url) ? url : "";
+}
+
 export function listArticles(articles: Article[], query: string | undefined): string {
   const items = articles.map(({ title, url, source, date, snippet }) => {
     const credit = [source, date].filter(Boolean).join(", ");
-    return [literal(credit ? `${title} (${credit})` : title), literal(snippet), literal(url)];
+    return [literal(credit ? `${title} (${credit})` : title), literal(snippet), url && `<${url}>`];
   });
   return bulletList(
     `${counted(articles.length, "article")}${query ? ` on "${literal(query)}"` : ""}.`,

@@ -4,7 +4,7 @@ import { readText, send } from "../remote/http.js";
 import { excerpt } from "../remote/markdown.js";
 import { httpUrl, required } from "../remote/settings.js";
 import { type Env, PassingFault } from "../server.js";
-import { type Article, PERIOD_HOURS, type Period } from "./article.js";
+import { type Article, PERIOD_HOURS, type Period, webAddress } from "./article.js";
 
 export interface Filter {
   query?: string;
@@ -15,7 +15,7 @@ export interface Filter {
 interface Entry {
   title?: string;
   link?: string;
-  html?: string;
+  text?: string;
   date?: string;
 }
 
@@ -62,12 +62,12 @@ async function readFeed(address: string, index: number, signal: AbortSignal): Pr
   if (!response.ok) throw new Error(`${service} answered HTTP ${response.status}.`);
   const feed = tryParse(await readText(response));
   if (!feed) throw new Error(`${service} is not an RSS, Atom or JSON feed.`);
-  return feed.entries.map(({ title = "", link, html = "", date = "" }) => ({
+  return feed.entries.map(({ title = "", link, text = "", date = "" }) => ({
     title,
-    url: link && URL.canParse(link, response.url) ? new URL(link, response.url).href : "",
+    url: webAddress(link, response.url),
     source: feed.title ?? url.host,
     date: new Date(date).toJSON() ?? "",
-    snippet: readHtml(html).text,
+    snippet: text,
   }));
 }
 
@@ -85,11 +85,9 @@ function normalise({ format, feed }: ReturnType<typeof parseFeed<string>>): {
 } {
   if (format === "atom") {
     const entries = (feed.entries ?? []).map((entry) => ({
-      title: entry.title?.type?.endsWith("html")
-        ? readHtml(entry.title.value ?? "").text
-        : entry.title?.value,
+      title: atomText(entry.title),
       link: entry.links?.find(({ rel = "alternate" }) => rel === "alternate")?.href,
-      html: entry.summary?.value ?? entry.content?.value,
+      text: atomText(entry.summary ?? entry.content),
       date: entry.published ?? entry.updated,
     }));
     return { title: feed.title?.value, entries };
@@ -98,16 +96,22 @@ function normalise({ format, feed }: ReturnType<typeof parseFeed<string>>): {
     const entries = (feed.items ?? []).map((item) => ({
       title: item.title,
       link: item.url,
-      html: item.summary ?? item.content_html ?? item.content_text,
+      text: item.summary ?? item.content_text ?? readHtml(item.content_html ?? "").text,
       date: item.date_published,
     }));
     return { title: feed.title, entries };
   }
   const entries = (feed.items ?? []).map((item) => ({
     title: item.title,
-    link: item.link,
-    html: item.description ?? item.content?.encoded,
+    link:
+      item.link ?? ("guid" in item && item.guid?.isPermaLink !== false ? webAddress(item.guid?.value) : ""),
+    text: readHtml(item.description ?? item.content?.encoded ?? "").text,
     date: "pubDate" in item ? item.pubDate : item.dc?.dates?.[0],
   }));
   return { title: feed.title, entries };
+}
+
+/** Atom says whether a text is HTML. In one that is not, `List<String>` is no tag. */
+function atomText({ type, value = "" }: { type?: string; value?: string } = {}): string {
+  return type?.endsWith("html") ? readHtml(value).text : value;
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { quote, readJson, send, tryJson } from "../remote/http.js";
 import { endpoint, required } from "../remote/settings.js";
 import type { Env } from "../server.js";
-import type { Article, Period } from "./article.js";
+import { type Article, type Period, webAddress } from "./article.js";
 
 export interface Search {
   query: string;
@@ -43,5 +43,11 @@ export async function searchNews(env: Env, search: Search, signal: AbortSignal):
   return readJson(response, Answer)
     .news.filter(({ title, link }) => title || link)
     .slice(0, limit)
-    .map(({ title, link, source, date, snippet }) => ({ title, url: link, source, date, snippet }));
+    .map(({ title, link, source, date, snippet }) => ({
+      title,
+      url: webAddress(link),
+      source,
+      date,
+      snippet,
+    }));
 }

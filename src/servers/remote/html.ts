@@ -1,4 +1,4 @@
-import { compile } from "html-to-text";
+import { compile, type FormatCallback } from "html-to-text";
 import { Parser } from "htmlparser2";
 
 // Browsers stop nesting here too. Far beyond it, parsing takes quadratic time and conversion overflows the stack.
@@ -6,11 +6,26 @@ const MAX_DEPTH = 512;
 
 const UNSEEN = ["title", "script", "style", "noscript", "template", "svg", "img", "nav", "[hidden]"];
 
+/** Not indented, as the library's lists and quotations are: each level of those copies every line in it. */
+const flatList: FormatCallback = (list, walk, builder) => {
+  let number = Number(list.attribs?.start) || 1;
+  for (const child of list.children) {
+    if (child.type === "text" && !child.data?.trim()) continue;
+    builder.openBlock({ leadingLineBreaks: 1 });
+    if (child.name === "li") builder.addInline(list.name === "ol" ? `${number++}. ` : "- ");
+    walk([child], builder);
+    builder.closeBlock({ trailingLineBreaks: 1 });
+  }
+};
+
 const convert = compile({
   wordwrap: false,
+  formatters: { flatList },
   selectors: [
     ...UNSEEN.map((selector) => ({ selector, format: "skip" })),
     ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
+    ...["ul", "ol"].map((selector) => ({ selector, format: "flatList" })),
+    { selector: "blockquote", format: "block" },
     { selector: "a", options: { ignoreHref: true } },
     { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
     ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),

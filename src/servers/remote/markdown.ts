@@ -1,10 +1,13 @@
 // Only what would act as markup, so that the line also reads well where nothing renders it.
 const MARKUP =
-  /[\\`*]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|~(?=~)|<(?=[a-z/!?])|(?<=\])\(|&(?=#?\w{1,32};)/giu;
+  /[\\`*]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|~(?=~)|<(?=[a-z/!?])|(?<=\])[(:]|&(?=#?\w{1,32};)/giu;
+
+// The place before a mark that would make the line a heading, quotation, list, rule or table.
+const BLOCK_START = /^(?=#+( |$)|[>+=|:~-])|^\d+(?=[.)]( |$))/;
 
 /** A stranger's words as one line of Markdown that shows exactly those words. */
 export function literal(text: string): string {
-  return text.replace(/\s+/g, " ").trim().replace(MARKUP, "\\$&");
+  return text.replace(/\s+/g, " ").trim().replace(MARKUP, "\\$&").replace(BLOCK_START, "$&\\");
 }
 
 /** At most `length` characters on one line, cut between characters. */

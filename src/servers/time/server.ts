@@ -5,12 +5,12 @@ import { addTool, type CreateServer, newServer } from "../server.js";
 
 dayjs.extend(utc);
 
-export const createServer: CreateServer = () => {
+export const createServer: CreateServer = ({ env }) => {
   const server = newServer("time");
   addTool(server, "now", {
     description: "The current date and time, in a time zone and a format.",
     input: z.object({
-      timezone: z.string().trim().optional().describe("Such as Asia/Shanghai. Default: this machine's"),
+      timezone: z.string().trim().optional().describe("Such as Asia/Shanghai. Default: the user's own"),
       format: z.string().max(200).optional().describe("A pattern such as YYYY-MM-DD HH:mm:ss"),
       locale: z.string().default("en").describe("Such as zh-CN, for the weekday and the default format"),
     }),
@@ -26,10 +26,11 @@ export const createServer: CreateServer = () => {
     annotations: { readOnlyHint: true, openWorldHint: false },
     run({ timezone, format, locale }) {
       const now = new Date();
-      const timeZone = timezone || new Intl.DateTimeFormat().resolvedOptions().timeZone;
+      const timeZone =
+        timezone || env.TZ?.replace(/^:.*/, "") || new Intl.DateTimeFormat().resolvedOptions().timeZone;
       const offset = offsetAt(now, timeZone);
       const inWords = (options: Intl.DateTimeFormatOptions) =>
-        now.toLocaleString(locale, { timeZone, ...options });
+        now.toLocaleString(languageTag(locale), { timeZone, ...options });
       const iso = byPattern(now, offset, "YYYY-MM-DD[T]HH:mm:ssZ");
       const formatted = format
         ? byPattern(now, offset, format)
@@ -48,6 +49,14 @@ export const createServer: CreateServer = () => {
   });
   return server;
 };
+
+function languageTag(locale: string): string {
+  try {
+    return new Intl.Locale(locale.replace("_", "-")).toString();
+  } catch {
+    throw new Error(`"${locale}" is not a locale. Write one such as en-GB or zh-CN.`);
+  }
+}
 
 /** The zone's distance from UTC at that moment, as `+05:30`. */
 function offsetAt(moment: Date, timeZone: string): string {
