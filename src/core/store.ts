@@ -123,6 +123,8 @@ export interface Store {
   getRun(id: string): Promise<RunRow | undefined>;
   /** Newest first; 50 unless `limit` says otherwise. */
   listRuns(filter?: RunFilter): Promise<RunRow[]>;
+  /** How many runs have each status; one that no run has is left out. */
+  countRuns(): Promise<Partial<Record<RunStatus, number>>>;
   /** Oldest first: runs with no live lease that are queued, running, or waiting with a `wakeAt` up to `now`. */
   dueRuns(now: number, limit: number): Promise<string[]>;
   getCopy(hash: string): Promise<string | undefined>;

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import { CadreError } from "../core/errors.js";
+import type { Store } from "../core/store.js";
+import type { Database } from "./database.js";
+import { decisions } from "./decisions.js";
+import { documents } from "./documents.js";
+import { history } from "./history.js";
+import { fencedWrites, leases } from "./leases.js";
+import { onceKeys } from "./once.js";
+import { pruning } from "./prune.js";
+import { runCreation, runLists } from "./runs.js";
+
+export interface StoreOptions {
+  /** The organisation's folder. */
+  dir: string;
+  /** A postgres:// URL, a SQLite file's path from `dir`, or ":memory:". */
+  database?: string;
+}
+
+/** Runs hold the user's data, so the folder is private and keeps itself out of git. */
+function makeStateFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const ignore = join(folder, ".gitignore");
+  if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+}
+
+async function openFile(dir: string, database: string): Promise<Database> {
+  const { openSqlite, sqliteFailure } = await import("./sqlite.js");
+  if (database === ":memory:") return openSqlite(database);
+  const file = resolve(dir, database);
+  const folder = resolve(dir, ".cadre");
+  try {
+    if (file.startsWith(folder + sep)) makeStateFolder(folder);
+  } catch (error) {
+    throw sqliteFailure(file, error);
+  }
+  return openSqlite(file);
+}
+
+/** Opens the store, making it or bringing it up to this release's format first. */
+export async function openStore({ dir, database }: StoreOptions): Promise<Store> {
+  const place = database?.trim() || ".cadre/cadre.db";
+  const shared = /^postgres(ql)?:\/\//i.test(place);
+  if (!shared && /:\/\/|\bpassword=|^postgres(ql)?:/i.test(place)) {
+    throw new CadreError(
+      "store_failed",
+      "`database` must be a postgres:// URL or the path of a SQLite file.",
+    );
+  }
+  const db = await (shared ? (await import("./postgres.js")).openPostgres(place) : openFile(dir, place));
+  return {
+    shared,
+    checkpointer: db.checkpointer,
+    documents: documents(db),
+    ...runCreation(db),
+    ...runLists(db),
+    ...leases(db),
+    ...fencedWrites(db),
+    ...decisions(db),
+    ...history(db),
+    ...onceKeys(db),
+    ...pruning(db),
+    close: () => db.close(),
+  };
+}
