@@ -105,6 +105,8 @@ describe("a document that cannot be read", () => {
       "scan.pdf": [await pdf(""), /OCR/],
       "broken.docx": ["otter", /not a Word file/],
       "swollen.docx": [await word(" ".repeat(51e6)), /unpacks to more than 50 MB/],
+      "dense.docx": [await word("<w:p/>".repeat(500_001)), /500000 XML tags/],
+      "long.md": ["#\n".repeat(200_001), /more than 200000 lines/],
       "latin.txt": [Buffer.from("otter café au lait", "latin1"), /save it as UTF-8/],
       "nested.html": [`${"<div>".repeat(150_000)}otter`, /nested more than/],
       "empty.md": ["", /no text/],
@@ -120,7 +122,7 @@ describe("a document that cannot be read", () => {
 
     for (const found of [await search("otter"), await search("otter")]) {
       expect(filesOf(found)).toEqual(["good.txt"]);
-      expect(found).toMatchObject({ documents: 1, skippedCount: 10 });
+      expect(found).toMatchObject({ documents: 1, skippedCount: 12 });
       for (const [file, [, reason]] of Object.entries(bad)) {
         const skipped = found.skipped.find((entry: any) => entry.file === `data/documents/${file}`);
         expect.soft(skipped?.reason, file).toMatch(reason);

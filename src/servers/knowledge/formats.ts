@@ -26,6 +26,9 @@ const MAX_CHARACTERS = 5_000_000;
 const MAX_UNPACKED_MB = 50;
 const MAX_HEADING = 120;
 const MAX_NESTING = 1000;
+// These parsers hold a kilobyte or two for each line or tag, and running out of memory would end the server.
+const MAX_MARKDOWN_LINES = 200_000;
+const MAX_WORD_TAGS = 500_000;
 
 function checkLength(characters: number): void {
   if (characters > MAX_CHARACTERS) {
@@ -62,8 +65,10 @@ async function readMarkdown(bytes: Buffer): Promise<Section[]> {
   const { default: markdownIt } = await import("markdown-it");
   const source = await decode(bytes, 4);
   const lines = source.split("\n");
+  if (lines.length > MAX_MARKDOWN_LINES)
+    throw new Error(`it has more than ${MAX_MARKDOWN_LINES} lines; split it`);
   const frontMatterEnd = lines[0] === "---" ? lines.indexOf("---", 1) : -1;
-  const tokens = markdownIt().disable("inline").parse(source, {});
+  const tokens = markdownIt().disable(["inline", "table"]).parse(source, {});
   const trail = headingTrail();
   const starts = [{ heading: "", line: 0 }];
   for (const [index, { type, tag, map }] of tokens.entries()) {
@@ -170,14 +175,18 @@ async function checkUnpackedSize(bytes: Buffer): Promise<void> {
     throw new Error("it is damaged, locked with a password, or not a Word file");
   });
   let unpacked = 0;
+  let tags = 0;
   for (const entry of Object.values(archive.files)) {
     await new Promise((resolve, reject) => {
       const stream = entry.nodeStream().on("end", resolve).on("error", reject);
       stream.on("data", (chunk: Buffer) => {
         unpacked += chunk.length;
-        if (unpacked <= MAX_UNPACKED_MB * 1e6) return;
+        if (entry.name.endsWith(".xml")) tags += chunk.toString("latin1").split("<").length - 1;
+        if (unpacked <= MAX_UNPACKED_MB * 1e6 && tags <= MAX_WORD_TAGS) return;
         stream.pause();
-        reject(new Error(`it unpacks to more than ${MAX_UNPACKED_MB} MB; split it`));
+        reject(
+          new Error(`it unpacks to more than ${MAX_UNPACKED_MB} MB or ${MAX_WORD_TAGS} XML tags; split it`),
+        );
       });
     });
   }
