@@ -1,0 +1,58 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { isIP } from "node:net";
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+
+const MAX_BODY_MB = 4;
+
+export function refuse(context: Context, status: ContentfulStatusCode, code: string, message: string) {
+  return context.json({ error: { code, message } }, status);
+}
+
+const urlOf = (text: string) => (URL.canParse(text) ? new URL(text) : undefined);
+
+/**
+ * Keeps other sites' pages out. Such a page can reach this server under a name of its own (DNS rebinding),
+ * so names must be listed. An address cannot be rebound, so any will do.
+ */
+export function ownSiteOnly(allowedHosts: string[]): MiddlewareHandler {
+  const listed = allowedHosts.flatMap(
+    (host) => urlOf(host.includes("://") ? host : `http://${host}`)?.hostname ?? [],
+  );
+  return async (context, next) => {
+    const { host, hostname } = new URL(context.req.url);
+    if (hostname !== "localhost" && !listed.includes(hostname) && !isIP(hostname.replace(/^\[|]$/g, ""))) {
+      const message = `This server does not answer as ${hostname}. Add that name to its allowed hosts.`;
+      return refuse(context, 403, "forbidden", message);
+    }
+    const origin = context.req.header("Origin");
+    const from = urlOf(origin ?? "");
+    // Behind a proxy that rewrites Host, the console's own origin is known only from the list.
+    if (origin !== undefined && !(from && (from.host === host || listed.includes(from.hostname)))) {
+      return refuse(context, 403, "forbidden", `Pages at ${origin} may not call this server.`);
+    }
+    return next();
+  };
+}
+
+export function tokenOnly(token: string): MiddlewareHandler {
+  const digest = (text: string) => createHash("sha256").update(text).digest();
+  const expected = digest(token);
+  return async (context, next) => {
+    const given = /^Bearer +(.+)$/i.exec(context.req.header("Authorization") ?? "")?.[1];
+    if (given && timingSafeEqual(digest(given), expected)) return next();
+    context.header("WWW-Authenticate", "Bearer");
+    const message = given
+      ? "That is not this server's token."
+      : "Send the header Authorization: Bearer TOKEN.";
+    return refuse(context, 401, "unauthorized", message);
+  };
+}
+
+export function smallBodiesOnly(): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: MAX_BODY_MB * 2 ** 20,
+    onError: (context) => refuse(context, 413, "too_large", `The body is larger than ${MAX_BODY_MB} MB.`),
+  });
+}

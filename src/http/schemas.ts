@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { jsonSchema } from "../core/plan.js";
+import { pendingSchema, runSummarySchema } from "../core/run.js";
+
+export const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+export const inboxItemSchema = pendingSchema.extend({
+  run: runSummarySchema.pick({ id: true, request: true, graph: true, createdAt: true }),
+});
+export type InboxItem = z.infer<typeof inboxItemSchema>;
+
+export const resultSchema = z.object({ output: jsonSchema, text: z.string() });
+export type Result = z.infer<typeof resultSchema>;
+
+const named = z.object({ name: z.string(), description: z.string() });
+const names = z.array(z.string());
+
+const inputSchema = z.object({
+  type: z.enum(["string", "number", "integer", "boolean", "array", "object"]).optional(),
+  description: z.string().optional(),
+  default: jsonSchema.optional(),
+  required: z.boolean().optional(),
+  enum: z.array(jsonSchema).optional(),
+});
+const withInputs = named.extend({ inputs: z.record(z.string(), inputSchema) });
+
+/** Parsing an organisation with this leaves out prompts, bundled files and where notices go. */
+export const overviewSchema = z.object({
+  name: z.string().describe("The name of the organisation's folder."),
+  director: z.string(),
+  agents: z.array(named.extend({ team: names, skills: names, tools: names, model: z.string().optional() })),
+  skills: z.array(withInputs),
+  graphs: z.array(withInputs),
+  warnings: names,
+  model: z.string().optional().describe("The default model, if there is one."),
+  problem: z.string().optional().describe("What is wrong with the files, while the last good ones are used."),
+});
+export type Overview = z.infer<typeof overviewSchema>;
