@@ -95,7 +95,7 @@ function agentOf(entry: AgentEntry, fields: Fields, { documents, tools, models }
   const served = servers.map((server) => `${server}.*`);
   const folders = [dirname(resolve(documents.dir, document.name)), documents.dir];
   const review = typeof fields.review === "string" ? { criteria: fields.review } : fields.review;
-  const agent: Agent = {
+  return {
     name: entry.name,
     description: fields.description,
     instructions: fields.instructions ?? "",
@@ -113,7 +113,6 @@ function agentOf(entry: AgentEntry, fields: Fields, { documents, tools, models }
     memory: fields.memory === "organisation" ? "organisation" : fields.memory && "agent",
     graph: hosted ? "code" : fields.graph && graphOf(document, fields.graph, folders),
   };
-  return agent;
 }
 
 function fromCode(definition: AgentDefinition, index: number, context: Context): AgentEntry {

@@ -35,7 +35,7 @@ function readLayer(document: Document, written: unknown, env: Env, tools: ToolNa
     const { value, missing } = expandVariables(entry, env);
     if (missing.length > 0)
       document.warn(["models", name], `${unset(missing)}, so this model cannot be used.`);
-    return [name, value];
+    return [name, missing.length > 0 ? { ...value, missing } : value];
   });
   const address = (key: "database" | "queue", variable: string) => {
     const { value, missing } = expandVariables(config[key], env);

@@ -47,14 +47,14 @@ export async function loadOrganisation(source: Source): Promise<Loaded> {
   const written = files.env.flatMap((file) => Object.entries(readEnvFile(documents, documents.open(file))));
   const given = Object.entries(source.env ?? process.env).filter(([, value]) => value !== undefined);
   const env = Object.fromEntries([...written, ...given]);
-  const { servers, disabled } = readServers(files.servers, source.servers, documents, env);
-  const tools = new ToolNames(Object.keys(servers), disabled, source.toolNames ?? []);
+  const { servers, idle } = readServers(files.servers, source.servers, documents, env);
+  const tools = new ToolNames(Object.keys(servers), idle, source.toolNames ?? []);
   const config = readConfig(files.config, source.config, { documents, env, tools });
 
   const agents = readAgents(files.agents, source.agents ?? [], {
     documents,
     tools,
-    models: Object.keys(config.models),
+    models: [...Object.keys(config.models), ...(source.modelNames ?? [])],
   });
   const skills = readSkills(files.skills, source.skills ?? [], documents);
   const graphs = readGraphs(files.graphs, source.graphs ?? [], documents);

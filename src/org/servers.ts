@@ -136,7 +136,10 @@ function bundled(dir: string, env: Env): [string, ServerSettings][] {
   });
 }
 
-/** The user's servers over the bundled ones. Of two entries with one name, the first counts. */
+/**
+ * The user's servers over the bundled ones. Of two entries with one name, the first counts.
+ * `idle` says why each of the other declared servers is not among them.
+ */
 export function readServers(files: string[], inCode: Source["servers"], documents: Documents, env: Env) {
   const code = documents.open("servers");
   const entries = [
@@ -144,7 +147,7 @@ export function readServers(files: string[], inCode: Source["servers"], document
     ...files.flatMap((file) => entriesOf(file, documents)),
   ];
   const servers = new Map(bundled(documents.dir, env));
-  const disabled: string[] = [];
+  const idle = new Map<string, string>();
   const seen = new Set<string>();
   for (const written of entries) {
     const { name, document, at, value } = written;
@@ -157,9 +160,13 @@ export function readServers(files: string[], inCode: Source["servers"], document
         ? { ...value, ...value.transport, transport: null }
         : value;
     const fields = validate(document, serverSchema, flat, { at, tolerant: document !== code });
-    if (fields?.disabled) disabled.push(name);
     const server = fields && !fields.disabled ? serverOf(written, fields, documents, env) : undefined;
     if (server) servers.set(name, server);
+    else
+      idle.set(
+        name,
+        `The server "${name}" is ${fields?.disabled ? "disabled" : "unusable"} in ${document.name}.`,
+      );
   }
-  return { servers: Object.fromEntries(servers), disabled };
+  return { servers: Object.fromEntries(servers), idle };
 }

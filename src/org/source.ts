@@ -38,6 +38,8 @@ export interface Source {
   servers?: Record<string, ServerDefinition>;
   /** The names of the function tools that are given in code. */
   toolNames?: string[];
+  /** The names of the models that are given in code. */
+  modelNames?: string[];
   /** False reads no file. */
   read?: boolean;
 }

@@ -5,7 +5,17 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { messageOf } from "../core/errors.js";
 import type { Path } from "../core/references.js";
 import type { Document } from "./document.js";
@@ -69,7 +79,7 @@ export function parseYaml(document: Document, text: string, schema: "core" | "fa
     visit(parsed, {
       Node(_, node) {
         if (node.anchor) anchors.add(node.anchor);
-        if ("source" in node && !isScalar(node)) {
+        if (isAlias(node)) {
           aliases += 1;
           if (anchors.has(node.source)) return;
           document.fault(place(node.range?.[0] ?? 0), "Put a value that starts with * in quotes.");

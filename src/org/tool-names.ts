@@ -29,7 +29,7 @@ export class ToolNames {
 
   constructor(
     servers: string[],
-    private readonly disabled: string[],
+    private readonly idle: ReadonlyMap<string, string>,
     private readonly functions: string[],
   ) {
     this.servers = [...servers, ...BUILT_IN];
@@ -43,7 +43,7 @@ export class ToolNames {
     if (this.servers.some(fits) || this.functions.some((name) => matchesTool([pattern], name)))
       return undefined;
     const [server = "", ...tool] = pattern.split(".");
-    if (this.disabled.some(fits)) return `The server "${server}" is disabled.`;
+    if (this.idle.has(server)) return this.idle.get(server);
     if (tool.length > 0) {
       const prefixes = this.functions
         .filter((name) => name.includes("."))
@@ -76,8 +76,8 @@ export class ToolNames {
         document.warn(place, `Cadre has no tool like ${bare}, so it is not offered.`);
         return [];
       }
-      const off = this.disabled.some((server) => pattern.startsWith(`${server}.`));
-      const surely = strict && !off && (bare.includes(".") || this.servers.includes(bare));
+      const declared = this.idle.has(pattern.split(".")[0] ?? "");
+      const surely = strict && !declared && (bare.includes(".") || this.servers.includes(bare));
       document[surely ? "fault" : "warn"](place, doubt);
       return [pattern];
     };
