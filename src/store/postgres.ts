@@ -166,7 +166,7 @@ function placeOf(url: string): string {
   // A URL for a socket has a user and no host, which pg takes and the URL standard does not.
   const parsed = URL.parse(url) ?? URL.parse(url.replace("@/", "@localhost/"));
   // An @ after the host means that a password was cut short, and that its parts pose as host and path.
-  if (!parsed || (parsed.pathname + parsed.hash).includes("@") || /^[^=]*@/.test(parsed.search)) {
+  if (!parsed || ((parsed.pathname || parsed.search) + parsed.hash).includes("@")) {
     throw new CadreError(
       "store_failed",
       "The database URL is not valid. Write it as postgres://user:password@host:5432/name, " +
