@@ -10,7 +10,7 @@ import { launch } from "./launch.js";
 import { ChildTransport } from "./stdio.js";
 
 /** The first start by npx or uvx downloads the server. */
-const START_TIMEOUT_MS = 120_000;
+const START_TIMEOUT_MS = 60_000;
 const REMOTE_TIMEOUT_MS = 30_000;
 
 export interface Target {
@@ -50,7 +50,8 @@ async function connectLocal(
     const refused = cause instanceof ProtocolError;
     if (refused && started) return connectLocal(target, settings, undefined, signal);
     let reason = refused ? reasonOf(cause) : await child.ended;
-    if (isTimeout(cause)) reason = `it did not answer within ${timeoutMs / 1000} s`;
+    if (isTimeout(cause))
+      reason = `it did not answer within ${timeoutMs / 1000} s. Its entry can set a longer timeout`;
     if (child.startError?.code === "ENOENT") {
       reason = `the command "${settings.command}" was not found. Install it, or correct the server's entry`;
     }
