@@ -214,11 +214,11 @@ describe("attachments", () => {
       "keys.txt",
     ];
     for (const path of [...direct, ...indirect, join(dir, "../outside.txt")]) {
-      expect((await send({ attachments: [path] })).text, path).toContain("only the workspace's files");
+      expect((await send({ attachments: [path] })).text, path).toMatch(/is private|is outside/);
     }
     renameSync(join(dir, ".cadre"), join(dir, "state"));
     symlinkSync("state", join(dir, ".cadre"));
-    expect((await send({ attachments: ["state/cadre.db"] })).text).toContain("only the workspace's files");
+    expect((await send({ attachments: ["state/cadre.db"] })).text).toMatch(/is private|is outside/);
     expect(smtp.messages).toEqual([]);
   });
 

@@ -1,47 +1,40 @@
 import type { Stats } from "node:fs";
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
+import { Fence } from "../files/fence.js";
 
 const MAX_BYTES = 25_000_000;
-const SECRET_NAME = /^\.(env|cadre$)/i;
 
-/** Reads files of the workspace or of `.cadre/files/`. A link is judged by where it leads. */
+/** Reads what the files server would let an agent read, and files under `.cadre/files/`. */
 export async function readAttachments(dir: string, paths: string[]) {
   const attachments: { filename: string; content: Buffer }[] = [];
   let bytes = 0;
   for (const path of paths) {
     const refusal = (why: string) => new Error(`Cannot attach ${path}: ${why}. Nothing was sent.`);
-    const real = await realpath(resolve(dir, path)).catch(() => undefined);
-    if (!real) throw refusal("there is no such file");
-    const file = await stat(real);
-    if (!(await isShareable(dir, real)) || (await isEnvFile(dir, file))) {
-      throw refusal("only the workspace's files can be mailed, and not .env or Cadre's own state");
-    }
+    const place = await readable(dir, path);
+    const file = await stat(place).catch(() => undefined);
+    if (!file) throw refusal("there is no such file");
     if (!file.isFile()) throw refusal("it is not a file");
+    if (await isEnvFile(dir, file)) throw refusal("it is private");
     bytes += file.size;
     if (bytes > MAX_BYTES) throw refusal(`the attachments come to more than ${MAX_BYTES / 1e6} MB`);
-    attachments.push({ filename: basename(path), content: await readFile(real) });
+    attachments.push({ filename: basename(path), content: await readFile(place) });
   }
   return attachments;
 }
 
-async function isShareable(dir: string, real: string): Promise<boolean> {
-  const root = await realpath(dir);
-  // The state folder may itself be a link, to another disk or to a folder of the workspace.
-  const state = await realpath(join(root, ".cadre")).catch(() => join(root, ".cadre"));
-  const parts = partsUnder(partsUnder(state, real) ? join(state, "files") : root, real);
-  return parts?.every((part) => !SECRET_NAME.test(part)) ?? false;
+async function readable(dir: string, path: string): Promise<string> {
+  const real = (place: string) => realpath(place).catch(() => place);
+  const runFiles = join(await real(resolve(dir, ".cadre")), "files");
+  const place = await real(resolve(dir, path));
+  return place.startsWith(runFiles + sep)
+    ? new Fence(runFiles).readable(place)
+    : new Fence(dir).readable(path);
 }
 
-function partsUnder(folder: string, path: string): string[] | undefined {
-  const way = relative(folder, path);
-  const parts = way.split(sep);
-  return parts[0] === ".." || isAbsolute(way) ? undefined : parts;
-}
-
-/** Knows a `.env` file under another name: a hard link to it, or the file that it links to. */
+/** A hard link to a `.env` file cannot be told by its path. */
 async function isEnvFile(dir: string, file: Stats): Promise<boolean> {
-  const names = (await readdir(dir)).filter((name) => SECRET_NAME.test(name));
+  const names = (await readdir(dir)).filter((name) => /^\.env/i.test(name));
   const secrets = await Promise.all(names.map((name) => stat(join(dir, name)).catch(() => undefined)));
   return secrets.some((secret) => secret?.ino === file.ino && secret.dev === file.dev);
 }
