@@ -1,7 +1,9 @@
 import { ChatOpenAICompletions, ChatOpenAIResponses } from "@langchain/openai";
 import { LONGEST_TIMER_MS } from "../core/duration.js";
+import { isObject } from "../core/json.js";
 import type { Api } from "./api.js";
 import type { Endpoint } from "./endpoint.js";
+import { findJson } from "./reply.js";
 
 export type Send = (api: Api, body: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
 
@@ -12,6 +14,15 @@ async function patientFetch(): Promise<typeof fetch> {
   const undici = await import("undici");
   const dispatcher = new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
   return ((url: string, init: object) => undici.fetch(url, { ...init, dispatcher })) as typeof fetch;
+}
+
+/** The SDK reads an error only from a top-level `error`. Gemini puts that in a list, and others use `detail`. */
+async function withReadableError(response: Response): Promise<Response> {
+  if (response.ok) return response;
+  const text = await response.text();
+  const body = [findJson(text)].flat()[0];
+  const error = isObject(body) && isObject(body.error) ? body.error : { message: text || "no reason given" };
+  return Response.json({ error }, { status: response.status, headers: response.headers });
 }
 
 /**
@@ -34,7 +45,8 @@ export async function connect(endpoint: Endpoint, timeoutMs: number): Promise<Se
       defaultQuery: Object.fromEntries(searchParams),
       logLevel: "off",
       // Our headers replace the SDK's, which it fills from the process's variables for any endpoint.
-      fetch: (url, init) => send(url, { ...init, headers: [...headers], redirect: "manual" }),
+      fetch: (url, init) =>
+        send(url, { ...init, headers: [...headers], redirect: "manual" }).then(withReadableError),
     },
   };
   const [chat, responses] = [new ChatOpenAICompletions(fields), new ChatOpenAIResponses(fields)];

@@ -68,12 +68,13 @@ function chooseAddress(settings: ModelSettings, env: Env, main: ModelSettings | 
   const provider = named ?? openAi;
   const home = homeAddress(env, main);
   const usual = addressOf(provider, env);
-  const own =
-    usual && settings.apiKey ? { ...usual, apiKey: settings.apiKey.trim(), keySetting: IN_FILE } : usual;
+  const likeMain = main && !main.baseUrl && (splitName(main.model).named ?? openAi) === provider;
+  const apiKey = (settings.apiKey ?? (likeMain ? main.apiKey : undefined))?.trim();
+  const own = usual && apiKey ? { ...usual, apiKey, keySetting: IN_FILE } : usual;
   if (own && named && env[`${named.variables}_BASE_URL`]) return { address: own };
   // Someone who set up a model on their own machine does not expect a call to leave it.
-  const staysHome = home && isLoopback(home.url) && !(own && isLoopback(own.url));
-  const canGoDirect = named ? named.selfHosted || own?.apiKey : settings.apiKey;
+  const staysHome = home && isLoopback(home.url) && !(!named && own && isLoopback(own.url));
+  const canGoDirect = named ? named.selfHosted || own?.apiKey : apiKey;
   if (home && (staysHome || !canGoDirect)) return { address: home, borrowed: true };
   if (own) return { address: own };
   const advice = `Set ${provider.variables}_BASE_URL, or the model's \`baseUrl\` in cadre.yaml.`;

@@ -64,6 +64,8 @@ export async function loadEngine(
           chatHistory: history,
         });
         const prompt = contextText.tokenize(model.tokenizer);
+        // The completion puts this token first itself.
+        if (model.tokens.shouldPrependBosToken && prompt[0] === model.tokens.bos) prompt.shift();
         const room = context.contextSize - prompt.length - 2;
         if (room < LEAST_ROOM) {
           const message = `The local model holds ${context.contextSize} tokens and was given ${prompt.length}. Raise its \`contextTokens\` (up to ${model.trainContextSize}), or use a larger model.`;
@@ -76,6 +78,8 @@ export async function loadEngine(
           temperature,
           // A penalty on repeats spoils JSON and copied names, which repeat by nature.
           repeatPenalty: false,
+          // By default it keeps a tenth of the context free, and cuts the prompt's start to do so.
+          contextShiftSize: 1,
           customStopTriggers: stopGenerationTriggers,
           onToken: (tokens) => {
             outputTokens += tokens.length;

@@ -72,6 +72,8 @@ function judge({ status, said }: Fault, { keySetting, quotaPasses }: FaultContex
   if (status === 408 || status === 409 || (status && status >= 500)) {
     return passes("failed", "Try again later, or set a `fallback`.");
   }
+  if (!status && /not valid JSON|in JSON|end of JSON/.test(said))
+    return passes("sent a broken reply", "Try again.");
   if (!status && NETWORK.test(said)) {
     return passes("could not be reached", "Check the URL, and that the server is running.");
   }

@@ -1,0 +1,56 @@
+import { getLlama } from "node-llama-cpp";
+import { afterAll, expect, test } from "vitest";
+import { jsonGrammar, toolGrammar } from "../../src/models/grammar.js";
+import { readLocalCalls } from "../../src/models/local-prompt.js";
+import { planSchema, query } from "./requests.js";
+
+const llama = await getLlama({ gpu: false, build: "never", skipDownload: true });
+afterAll(() => llama.dispose());
+
+/** llama.cpp's own matcher is the judge, and needs no model. */
+async function allows(grammar: string, text: string): Promise<boolean> {
+  return ((await llama.createGrammar({ grammar })) as any)._testText(text);
+}
+
+const step = { agent: "operations" };
+const tree = { type: "object", properties: { leaf: { type: ["integer", "null"] }, under: { $ref: "#" } } };
+
+test.each<[any, unknown, boolean]>([
+  [planSchema, { steps: [step] }, true],
+  [
+    planSchema,
+    { steps: [{ agent: "研究", with: { a: [1.5, { b: null }], c: 'x"\n' } }, step], output: "" },
+    true,
+  ],
+  [planSchema, { steps: [{ ...step, task: "Count.", with: {} }] }, true],
+  [planSchema, { steps: [{ agent: "nobody" }] }, false],
+  [planSchema, { steps: [{ task: "Count." }] }, false],
+  [planSchema, { steps: [{ ...step, extra: 1 }] }, false],
+  [planSchema, { steps: [] }, false],
+  [planSchema, { steps: [step, step, step] }, false],
+  [planSchema, { steps: [step], output: "x".repeat(21) }, false],
+  [tree, {}, true],
+  [tree, { under: { leaf: null, under: { leaf: -3 } } }, true],
+  [tree, { under: { leaf: 1.5 } }, false],
+  [{ type: "string", maxLength: 100_000 }, "long", true],
+  [{ anyOf: [{ const: 'a"\\' }, { type: "boolean" }] }, 'a"\\', true],
+  [{ type: "object", additionalProperties: { type: "number" } }, { a: "1" }, false],
+])("schema %#: %j", async (schema, value, expected) => {
+  expect(await allows(jsonGrammar(schema), JSON.stringify(value))).toBe(expected);
+});
+
+const call = (name: string, args: string) =>
+  `<tool_call>\n{"name": "${name}", "arguments": ${args}}\n</tool_call>`;
+
+test("a reply with tools is text, or valid calls, and is read back", async () => {
+  const grammar = toolGrammar([{ ...query, name: "data_query" }]);
+  const good = call("data_query", '{"sql": "}"}');
+  expect(await allows(grammar, "Write to <tom@example.com> if 1 < 2.\n")).toBe(true);
+  expect(await allows(grammar, `Looking.\n${good}\n${good}`)).toBe(true);
+  expect(await allows(grammar, call("other", '{"sql": ""}'))).toBe(false);
+  expect(await allows(grammar, `Looking. ${call("data_query", "{}")}`)).toBe(false);
+  expect(readLocalCalls(`Looking.\n${good}\n${good.slice(0, -18)}`)).toEqual({
+    text: "Looking.",
+    calls: ['{"sql": "}"}', '{"sql": "'].map((args) => ({ name: "data_query", args })),
+  });
+});
