@@ -6,6 +6,7 @@ import {
   isCode,
   monthFirst,
   type Reading,
+  serialDate,
 } from "./readings.js";
 
 /** A number comes only from a spreadsheet's own numeric cell. */
@@ -72,12 +73,14 @@ export class ColumnSurvey {
   empty = true;
   #values = 0;
   #holdsCodes = false;
+  #holdsSerials: boolean;
   readonly #currencies = new Set<string>();
   readonly #numbers = new Contest(decimalPoint, decimalComma);
   readonly #dates = new Contest(dayFirst, monthFirst);
 
   constructor(name: string) {
     this.name = name;
+    this.#holdsSerials = /(^|_)date$|^date_|日期$/.test(name);
   }
 
   see(cell: Cell, row: number): void {
@@ -85,6 +88,7 @@ export class ColumnSurvey {
     this.empty &&= text === "";
     if (NO_VALUE.test(text)) return;
     this.#values++;
+    this.#holdsSerials &&= serialDate(text) !== undefined;
     if (!/\p{Nd}/u.test(text) && this.#values > this.#numbers.fits + this.#dates.fits + 1) return;
     this.#holdsCodes ||= isCode(text);
     const numbers = this.#numbers.fits;
@@ -110,6 +114,10 @@ export class ColumnSurvey {
     const contest = this.#contest;
     const text: Column = { name, type: "TEXT", read: (cell) => (cell === "" ? null : String(cell)) };
     if (!contest) return text;
+    if (this.#holdsSerials) {
+      const note = `column ${name} holds a spreadsheet's day numbers, which were read as dates.`;
+      return { name, type: "DATE", read: (cell) => serialDate(String(cell)) ?? null, note };
+    }
     if (this.#currencies.size > 1) {
       return { ...text, note: `column ${name} mixes ${[...this.#currencies].join(" and ")}, so it is text.` };
     }

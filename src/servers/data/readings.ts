@@ -19,11 +19,13 @@ function numberReading(decimal: "." | ","): Reading {
   const group = decimal === "." ? "[, '’]" : "[. '’]";
   const whole = `0|[1-9]\\d*|[1-9]\\d{0,2}(?:${group}\\d{2,3})*${group}\\d{3}`;
   const shape = new RegExp(`^(${whole})?(?:[${decimal}](\\d+))?(e[-+]\\d+)?( ?%)?$`, "i");
+  const bare = new RegExp(`^(0|[1-9]\\d{0,14})([${decimal}]\\d+)?$`);
   return {
     kind: "number",
     read(text) {
-      if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-      if (text.length > 40) return undefined;
+      // The commonest cells are settled first: bare numbers, then words and dates.
+      if (bare.test(text)) return Number(text.replace(",", "."));
+      if (text.length > 40 || /[a-z]{4}|\d-\d/i.test(text)) return undefined;
       const plain = text
         .normalize("NFKC")
         .replace("−", "-")
@@ -93,6 +95,12 @@ export const decimalPoint = numberReading(".");
 export const decimalComma = numberReading(",");
 export const dayFirst = dateReading(true);
 export const monthFirst = dateReading(false);
+
+/** A date whose cell lost its format: days since 30 December 1899. Only 1954 to 2091 is believed. */
+export function serialDate(text: string): string | undefined {
+  if (!/^[2-6]\d{4}$/.test(text)) return undefined;
+  return new Date(Date.UTC(1899, 11, 30 + Number(text))).toISOString().slice(0, 10);
+}
 
 /** How a place writes numbers and dates. */
 export function readingsOf(locale: string): Reading[] {

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { type Options, parse } from "csv-parse";
 import type { Cell } from "./columns.js";
 import { decimalPoint, type Reading } from "./readings.js";
@@ -31,11 +32,18 @@ async function openWorkbook(path: string): Promise<Sheet[]> {
   });
   return sheets
     .filter(({ data }) => data.length > 0)
+    .sort((a, b) => Number(isCover(a.data)) - Number(isCover(b.data)))
     .map(({ sheet, data }) => ({
       name: sheet,
       habits: [],
       rows: () => data.map((row) => row.map(workbookCell)),
     }));
+}
+
+/** A sheet of titles and remarks, which must not take the file's name from the table behind it. */
+function isCover(rows: unknown[][]): boolean {
+  const filled = rows.map((row) => row.filter((cell) => cell !== null).length);
+  return rows.length <= 10 && filled.every((count) => count < 2);
 }
 
 function workbookCell(value: unknown): Cell {
@@ -64,6 +72,7 @@ function records(path: string, options: Options): AsyncIterable<string[]> {
   const parser = parse({
     bom: true,
     ltrim: true,
+    record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
     relax_quotes: true,
     max_record_size: MAX_ROW_BYTES,
@@ -75,8 +84,11 @@ function records(path: string, options: Options): AsyncIterable<string[]> {
 
 /** The separator that splits the most of the first rows into the same number of cells. */
 async function findDelimiter(path: string): Promise<string> {
+  const start = await buffer(createReadStream(path, { end: 65_535 }));
+  const present = [",", ";", "\t", "|"].filter((delimiter) => start.includes(delimiter));
+  if (present.length < 2) return present[0] ?? ",";
   let best = { delimiter: ",", rows: 0, width: 0 };
-  for (const delimiter of [",", ";", "\t", "|"]) {
+  for (const delimiter of present) {
     const counts = new Map<number, number>();
     try {
       for await (const { length } of records(path, { delimiter, to: 60, skip_empty_lines: true })) {

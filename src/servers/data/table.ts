@@ -15,6 +15,7 @@ interface Line {
 }
 
 const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|小计)\s*[:：]?$/i;
+const UNIT = /^(\p{Sc}|%|[([（][^\d]{1,12}[)\]）]|USD|EUR|GBP|CNY|pcs|kg|元|件)$/u;
 const MAX_COLUMNS = 1000;
 
 const filled = (cells: Cell[]) => cells.filter((cell) => cell !== "");
@@ -91,6 +92,10 @@ async function* body(sheet: Sheet, header: Line, notes: string[]): AsyncIterable
   for await (const cells of sheet.rows()) {
     if (++row <= header.row || reach(cells) === 0) continue;
     if (header.cells.every((name, index) => name === cells[index])) continue;
+    if (row === header.row + 1 && cells[0] === "" && filled(cells).every((cell) => UNIT.test(String(cell)))) {
+      notes.push(`row ${row} was left out as a row of units.`);
+      continue;
+    }
     if (reach(cells) > width) {
       throw new Error(
         `row ${row} has ${reach(cells)} cells, but the header in row ${header.row} has ${width}. Name every column, and put quotes around values that hold the separator.`,
@@ -111,6 +116,6 @@ async function* body(sheet: Sheet, header: Line, notes: string[]): AsyncIterable
 function mayBeFooter(cells: Cell[], columns: number): boolean {
   const values = filled(cells);
   const first = String(values[0]);
-  if (values.length === 1) return columns > 2 && /[\s:：]/.test(first);
+  if (values.length === 1) return columns > 2 && /[\s:：]|^```$/.test(first);
   return TOTAL.test(first) && values.slice(1).every((cell) => /\d/.test(String(cell)));
 }
