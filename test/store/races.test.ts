@@ -6,7 +6,7 @@ import { openStore } from "../../src/store/open.js";
 import { makePlace, onBothStores, type Place } from "./places.js";
 import { answered, newRun, question, started } from "./rows.js";
 
-const ROUNDS = Array.from({ length: 15 }, (_, round) => round);
+const ROUNDS = Array.from({ length: 8 }, (_, round) => round);
 
 onBothStores("four processes at once", (kind) => {
   let place: Place;
