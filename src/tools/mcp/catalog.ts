@@ -20,9 +20,35 @@ export interface Listed extends Omit<Offered, "call"> {
 /** A server's tools, and its resources and prompts as further tools where it has no tool of that name. */
 export async function listTools(server: string, client: Client): Promise<Listed[]> {
   const { resources, prompts } = client.getServerCapabilities() ?? {};
-  const own = await ownTools(server, client);
-  const added = [...(resources ? resourceTools(client) : []), ...(prompts ? promptTools(client) : [])];
+  const [own, ...found] = await Promise.all([
+    ownTools(server, client),
+    resources && holdsAny(client, "resources/list", "resources"),
+    resources && holdsAny(client, "resources/templates/list", "resourceTemplates"),
+    prompts && holdsAny(client, "prompts/list", "prompts"),
+  ]);
+  const [hasResources, hasTemplates, hasPrompts] = found;
+  const added = [
+    ...(hasResources || hasTemplates ? resourceTools(client) : []),
+    ...(hasPrompts ? promptTools(client) : []),
+  ];
   return [...own, ...added.filter(({ name }) => !own.some((tool) => tool.name === name))];
+}
+
+/**
+ * Python servers declare resources and prompts whether or not they have any, so the first page is looked at.
+ * A list that fails or is slow counts as not empty: whoever calls its tool then learns why.
+ */
+async function holdsAny(
+  client: Client,
+  method: "resources/list" | "resources/templates/list" | "prompts/list",
+  field: string,
+): Promise<boolean> {
+  try {
+    const page: Record<string, unknown> = await client.request({ method }, { timeout: 2000 });
+    return Boolean(page.nextCursor) || (page[field] as unknown[]).length > 0;
+  } catch (error) {
+    return (error as { code?: unknown }).code !== METHOD_NOT_FOUND;
+  }
 }
 
 async function ownTools(server: string, client: Client): Promise<Listed[]> {

@@ -102,14 +102,13 @@ async function handshake(
   signal: AbortSignal,
 ): Promise<Connection> {
   const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+  const changes = { autoRefresh: false, debounceMs: 0, onChanged: () => connection.toolsChanged() };
   const client = new Client(
     { name: "cadre", version },
     {
       versionNegotiation: { mode },
       capabilities: { elicitation: { form: {}, url: {} } },
-      listChanged: {
-        tools: { autoRefresh: false, debounceMs: 0, onChanged: () => connection.toolsChanged() },
-      },
+      listChanged: { tools: changes, resources: changes, prompts: changes },
       logger: {},
     },
   );
