@@ -1,0 +1,26 @@
+import { Inbox } from "lucide-preact";
+import type { InboxItem } from "../../http/schemas.js";
+import type { Loaded } from "../hooks.js";
+import { Empty, Page, When } from "../parts/page.js";
+import { keyOf, PendingCard } from "./card.js";
+
+export function InboxPage({ inbox }: { inbox: Loaded<InboxItem[]> }) {
+  return (
+    <Page title="Inbox" lead="What cannot go on without you, longest wait first.">
+      <When loaded={inbox}>
+        {(items) =>
+          items.length > 0 ? (
+            // New items come last, so that nothing moves under a pointer that is about to approve.
+            items
+              .toSorted((a, b) => a.run.createdAt.localeCompare(b.run.createdAt))
+              .map((item) => <PendingCard key={keyOf(item)} item={item} run={item.run} />)
+          ) : (
+            <Empty icon={Inbox} title="Nothing waits for you">
+              Approvals and questions from all runs arrive here.
+            </Empty>
+          )
+        }
+      </When>
+    </Page>
+  );
+}

@@ -1,0 +1,90 @@
+import type { ComponentChildren } from "preact";
+import { useId, useState } from "preact/hooks";
+import type { Json, JsonObject } from "../../core/json.js";
+import type { Input, Inputs } from "../../core/organisation.js";
+import { asText } from "../format.js";
+import type { Action } from "../hooks.js";
+
+interface FormProps {
+  action: Action;
+  /** What it throws becomes the action's error. */
+  submit(fields: Record<string, string>): Promise<unknown>;
+  class?: string;
+  children: ComponentChildren;
+}
+
+export function Form({ action, submit, children, class: css = "" }: FormProps) {
+  return (
+    <form
+      class={`form ${css}`}
+      aria-busy={action.busy}
+      onSubmit={(event) => {
+        event.preventDefault();
+        const entries = [...new FormData(event.currentTarget, event.submitter)];
+        void action.run(() =>
+          submit(Object.fromEntries(entries.map(([name, text]) => [name, String(text)]))),
+        );
+      }}
+    >
+      {children}
+    </form>
+  );
+}
+
+/** A field's name is prefixed, since one called `submit` or `style` would shadow the form's own property. */
+const fieldName = (name: string) => `field:${name}`;
+
+export function Field({ name, label = name, input }: { name: string; label?: string; input: Input }) {
+  const id = useId();
+  const initial = input.default === undefined ? "" : asText(input.default);
+  const [choice, setChoice] = useState(initial);
+  const required = input.required ?? input.default === undefined;
+  const shared = { id, name: fieldName(name), required, "aria-describedby": `${id}-hint` };
+  const choices = (input.enum ?? (input.type === "boolean" ? [true, false] : undefined))?.map(asText);
+  const json = input.type === "array" || input.type === "object";
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {choices ? (
+        <select {...shared} value={choice} onChange={(event) => setChoice(event.currentTarget.value)}>
+          {[...(initial === "" ? [""] : []), ...choices].map((each) => (
+            <option key={each} value={each}>
+              {each}
+            </option>
+          ))}
+        </select>
+      ) : input.type === "number" || input.type === "integer" ? (
+        <input {...shared} type="number" step={input.type === "number" ? "any" : 1} defaultValue={initial} />
+      ) : json || initial.length > 80 || /[\r\n]/.test(initial) ? (
+        <textarea {...shared} class="mono" rows={6} defaultValue={initial} />
+      ) : (
+        <input {...shared} defaultValue={initial} />
+      )}
+      <small id={`${id}-hint`}>{[input.description, json && "As JSON."].filter(Boolean).join(" ")}</small>
+    </div>
+  );
+}
+
+export function Fields({ inputs }: { inputs: Inputs }) {
+  return Object.entries(inputs).map(([name, input]) => <Field key={name} name={name} input={input} />);
+}
+
+/** What was typed into `Fields`, with its types. An empty field is left out, unless it is text that was cleared. */
+export function readFields(inputs: Inputs, fields: Record<string, string>): JsonObject {
+  const entries = Object.entries(inputs).flatMap(([name, input]): [string, Json][] => {
+    const text = fields[fieldName(name)] ?? "";
+    // A browser changes line ends, so a value that was not touched is taken from where it came.
+    const known = [input.default, ...(input.enum ?? [])].find(
+      (value) => value !== undefined && asText(value).replace(/\r\n?/g, "\n") === text,
+    );
+    if (known !== undefined) return [[name, known]];
+    const plain = input.type === undefined || input.type === "string";
+    if (text === "") return plain && input.default !== undefined ? [[name, ""]] : [];
+    try {
+      return [[name, plain ? text : JSON.parse(text)]];
+    } catch (cause) {
+      throw new Error(`"${name}" is not valid JSON. ${(cause as Error).message}`);
+    }
+  });
+  return Object.fromEntries(entries);
+}

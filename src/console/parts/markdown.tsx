@@ -1,0 +1,52 @@
+import MarkdownIt, { type Token } from "markdown-it";
+import cjkFriendly from "markdown-it-cjk-friendly";
+import { type ComponentChild, h } from "preact";
+import { useMemo } from "preact/hooks";
+
+const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly);
+parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
+
+/** Elements are built from the parser's tokens, so nothing in the text is ever read as HTML. */
+export function Markdown({ text }: { text: string }) {
+  const nodes = useMemo(() => build(parser.parse(text, {}).values()), [text]);
+  return <div class="prose">{nodes}</div>;
+}
+
+/** Takes tokens up to the one that closes the element they are in. */
+function build(tokens: Iterator<Token>): ComponentChild[] {
+  const nodes: ComponentChild[] = [];
+  for (let next = tokens.next(); !next.done && next.value.nesting !== -1; next = tokens.next()) {
+    nodes.push(next.value.nesting === 1 ? element(next.value, build(tokens)) : leaf(next.value));
+  }
+  return nodes;
+}
+
+function element(token: Token, children: ComponentChild[]): ComponentChild {
+  const attribute = (name: string) => token.attrGet(name) ?? undefined;
+  if (token.hidden) return children;
+  if (token.tag === "a") {
+    const href = attribute("href");
+    return h("a", { href, title: href, target: "_blank", rel: "noreferrer" }, children);
+  }
+  const node = h(token.tag, { start: attribute("start"), style: attribute("style") }, children);
+  return token.tag === "table" ? <div class="scroll">{node}</div> : node;
+}
+
+function leaf(token: Token): ComponentChild {
+  switch (token.type) {
+    case "inline":
+      return build((token.children ?? []).values());
+    case "code_inline":
+      return <code>{token.content}</code>;
+    case "fence":
+    case "code_block":
+      return <pre>{token.content}</pre>;
+    case "softbreak":
+    case "hardbreak":
+    case "hr":
+      return h(token.tag, null);
+    default:
+      // An image too is shown as its words: its address could carry data out.
+      return token.content;
+  }
+}

@@ -1,0 +1,58 @@
+import { createParser } from "eventsource-parser";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Run } from "../../core/run.js";
+import { path, request } from "../api.js";
+import { type Loaded, useLoaded, useVisible } from "../hooks.js";
+import { History } from "./history.js";
+
+const PAINT_MS = 200;
+const RECONNECT_MS = 1500;
+
+/** A run and its history, kept up to date from its event stream. */
+export function useLiveRun(id: string): { loaded: Loaded<Run>; history: History } {
+  const history = useMemo(() => new History(), [id]);
+  const [version, setVersion] = useState(0);
+  const [, paint] = useState(0);
+  const loaded = useLoaded<Run>(path`runs/${id}`, { version, everyMs: 2000 });
+  const ended = loaded.data?.finishedAt !== undefined;
+  // A browser allows six connections to a server, so a hidden tab gives its stream up.
+  const watching = useVisible() && loaded.data !== undefined;
+
+  useEffect(() => {
+    if (!watching) return;
+    const stop = new AbortController();
+    const follow = async () => {
+      const complete = await read(id, history, stop.signal, setVersion).then(
+        () => ended,
+        () => false,
+      );
+      paint(history.seq);
+      if (!complete && !stop.signal.aborted) retry = window.setTimeout(follow, RECONNECT_MS);
+    };
+    let retry = window.setTimeout(follow);
+    const painter = setInterval(() => {
+      paint(history.tree.root?.status === "running" ? Date.now() : history.seq);
+    }, PAINT_MS);
+    return () => {
+      stop.abort();
+      clearTimeout(retry);
+      clearInterval(painter);
+    };
+  }, [history, watching, ended]);
+
+  return { loaded, history };
+}
+
+/** `EventSource` cannot send the token in a header. `changed` hears of events that change the run itself. */
+async function read(id: string, history: History, signal: AbortSignal, changed: (seq: number) => void) {
+  const { body } = await request(path`runs/${id}/events?after=${history.seq}`, { signal });
+  const parser = createParser({
+    onEvent({ data }) {
+      const event = JSON.parse(data);
+      if (signal.aborted) return;
+      history.add(event);
+      if (/^(run|pending)\./.test(event.type)) changed(event.seq);
+    },
+  });
+  await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: parser.feed }));
+}
