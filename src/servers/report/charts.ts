@@ -33,9 +33,9 @@ export function chartHtml(chart: Chart, language: Report["language"]): string {
     ...(chart.type === "bar" && rows > MAX_BARS ? [words.charted(MAX_BARS, rows)] : []),
     ...(chart.table.truncated ? [words.cut(rows)] : []),
   ];
-  return `<figure><figcaption>${keys.join("")}</figcaption><div class="scroll">
+  return `<figure><figcaption>${keys.join("")}</figcaption>
 <svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${names.join(", ")}">${shapes.join("")}</svg>
-</div>${notes.map((note) => `<p class="note">${note}</p>`).join("")}</figure>`;
+${notes.map((note) => `<p class="note">${note}</p>`).join("")}</figure>`;
 }
 
 function shape(name: string, attributes: Attributes, content = ""): string {

@@ -43,7 +43,7 @@ td.number, td.short { white-space: nowrap; }
 figure { margin: 20px 0; padding: 16px; border: 1px solid #e5e9f0; border-radius: 6px; }
 figcaption { display: flex; flex-wrap: wrap; gap: 4px 20px; margin-bottom: 10px; font-size: 13px; font-weight: 600; }
 figcaption i { display: inline-block; width: 10px; height: 10px; margin-right: 7px; border-radius: 2px; }
-svg { display: block; width: 100%; min-width: 520px; font-size: 12.5px; }
+svg { display: block; width: 100%; font-size: 12.5px; }
 svg text { fill: #1f2937; }
 svg .value { fill: #5b6678; font-size: 12px; }
 .end { text-anchor: end; }
@@ -55,7 +55,11 @@ svg .value { fill: #5b6678; font-size: 12px; }
 .note, .empty { color: #5b6678; font-size: 13px; }
 .empty { padding: 14px 18px; border-radius: 6px; background: #f5f7fa; }
 figure, tr, dl { break-inside: avoid; }
-@media screen and (max-width: 720px) { main { margin: 0; padding: 28px 18px; } h1 { font-size: 26px; } }
+@media screen and (max-width: 720px) {
+  main { margin: 0; padding: 28px 18px; }
+  h1 { font-size: 26px; }
+  figure { padding: 0; border: 0; }
+}
 @page { margin: 18mm; }
 @media print {
   body { background: none; font-size: 13px; }
