@@ -34,7 +34,7 @@ describe("exports as people save them", () => {
 
   it.each([
     ["a total", `${clean}Total,,1239.50,\n`, 'row 4 ("Total") was left out'],
-    ["a row of units", clean.replace("\n", "\n,,$,\n"), "row 2 was left out"],
+    ["a row of units", clean.replace("\n", "\n,-,$,\n"), "row 2 was left out"],
     ["day numbers", clean.replace("2026-10-15", "46310").replace("2026-11-02", "46328"), "read as dates"],
   ])("reads a file with %s, and says so", async (_, content, note) => {
     expect(await load(content)).toMatchObject({ rows, notes: [expect.stringContaining(note)] });

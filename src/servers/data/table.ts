@@ -15,7 +15,7 @@ interface Line {
 }
 
 const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|小计)\s*[:：]?$/i;
-const UNIT = /^(\p{Sc}|%|[([（][^\d]{1,12}[)\]）]|USD|EUR|GBP|CNY|pcs|units|kg|元|件)$/u;
+const UNIT = /^(\p{Sc}|%|[([（][^\d]{1,12}[)\]）]|USD|EUR|GBP|CNY|pcs|kg|-|元|件)$/u;
 const MAX_COLUMNS = 1000;
 
 const filled = (cells: Cell[]) => cells.filter((cell) => cell !== "");
