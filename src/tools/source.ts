@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { CadreError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { ToolOffer } from "../core/model.js";
@@ -39,6 +40,8 @@ export function unusable(name: string, reason: string, call: Call, cause?: unkno
 
 /** Settles as `work` does, or rejects with the signal's reason as soon as it fires. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  // Any number of calls may share a signal, and past ten Node would warn of a leak.
+  setMaxListeners(Number.POSITIVE_INFINITY, signal);
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
     if (signal.aborted) abort();

@@ -44,7 +44,8 @@ test("with calls side by side, a 2025 server's question never reaches the wrong 
 });
 
 test("a server that speaks only the 2026 revision is called again with the answer", async () => {
-  const { call } = open({ s: stdio("modern") });
+  const { call, names } = open({ s: stdio("modern") });
+  expect(await names("s.*")).toEqual(["s.paint"]);
   await expect(call("s.paint", door, unanswered)).rejects.toBe(pause);
   const { output } = await call("s.paint", door, answering({ colour: "red" }));
   expect(output).toEqual({ action: "accept", content: { colour: "red" }, key: "k" });

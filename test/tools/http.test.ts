@@ -5,7 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { legacyServer } from "./servers/legacy.mjs";
 import { modernServer } from "./servers/modern.mjs";
 import { fault, open } from "./setup.js";
@@ -105,4 +105,14 @@ test("a 2026 server's questions reach their own calls", async () => {
   const paint = (thing: string) => call("s.paint", { thing }, { ask: async ({ question }: any) => question });
   const results = await Promise.all([paint("door"), paint("wall")]);
   expect(results.map(({ output }) => output.content.colour)).toEqual(["Paint the door?", "Paint the wall?"]);
+});
+
+test("a result past the limit is refused, and many calls share a signal without a warning", async () => {
+  const { call } = open({ s: (await remote("http")).entry });
+  const warned = vi.spyOn(process, "emitWarning");
+  onTestFinished(() => warned.mockRestore());
+  const { signal } = new AbortController();
+  await Promise.all(Array.from({ length: 20 }, () => call("s.pid", {}, { signal })));
+  expect(warned).not.toHaveBeenCalled();
+  await expect(call("s.sized", { megabytes: 65 })).rejects.toMatchObject(fault("tool_failed", "64 MB"));
 });

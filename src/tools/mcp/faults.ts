@@ -4,8 +4,9 @@ import { shorten } from "../../core/json.js";
 import { type Call, TOO_LARGE, timedOut, unusable } from "../source.js";
 import { ChildTransport, NotSent } from "./stdio.js";
 
-/** The code of the error that our transport puts in the place of an answer that never came. */
+/** Codes of the errors that our transport puts in the place of an answer that never came. */
 export const STREAM_ENDED = -39_001;
+export const STREAM_OVERFLOWED = -39_002;
 
 /** Faults of finding a host, connecting or agreeing on TLS, all of which come before any request. */
 const BEFORE_SENDING = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT.*|.*CERT.*)$/;
@@ -35,6 +36,11 @@ export const unreachable = (error: unknown): boolean =>
       cause instanceof NotSent || cause.syscall === "connect" || BEFORE_SENDING.test(String(cause.code)),
   );
 
+export const overflowed = (error: unknown): boolean =>
+  [...causes(error)].some(
+    ({ code }) => code === STREAM_OVERFLOWED || code === "UND_ERR_RES_EXCEEDED_MAX_SIZE",
+  );
+
 export const isTimeout = (error: unknown): boolean =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 
@@ -52,6 +58,8 @@ export function reasonOf(error: unknown): string {
 /** Says what is known of a call that got no result. Whatever is in doubt may have taken effect. */
 export async function callFault(name: string, cause: unknown, call: Call, transport: unknown) {
   if (isTimeout(cause)) return timedOut(name, call.timeoutMs);
+  const local = transport instanceof ChildTransport ? transport : undefined;
+  if (local?.overflowed || overflowed(cause)) return unusable(name, TOO_LARGE, call, cause);
   if (cause instanceof ProtocolError && cause.code !== STREAM_ENDED) {
     return new CadreError("tool_failed", `${name} failed: ${shorten(messageOf(cause), 2000)}`, { cause });
   }
@@ -59,10 +67,6 @@ export async function callFault(name: string, cause: unknown, call: Call, transp
   if (unreachable(cause) || (status !== undefined && status < 500)) {
     const message = `${name} was not called: ${reasonOf(cause)}.`;
     return new CadreError("server_unavailable", message, { cause, transient: !refusesUs(status) });
-  }
-  const local = transport instanceof ChildTransport ? transport : undefined;
-  if (local?.overflowed || [...causes(cause)].some(({ code }) => code === "UND_ERR_RES_EXCEEDED_MAX_SIZE")) {
-    return unusable(name, TOO_LARGE, call, cause);
   }
   const closed = cause instanceof SdkError && cause.code === SdkErrorCode.ConnectionClosed;
   if (cause instanceof SdkError && !closed && !status) return unusable(name, reasonOf(cause), call, cause);

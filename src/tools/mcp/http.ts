@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { Agent, fetch } from "undici";
 import { MAX_RESULT_BYTES, untilAborted } from "../source.js";
-import { STREAM_ENDED } from "./faults.js";
+import { overflowed, STREAM_ENDED, STREAM_OVERFLOWED } from "./faults.js";
 
 /** A transport to a remote server, with its own sockets, which close with it. */
 export function httpTransport(kind: "http" | "sse", url: string, headers: Record<string, string>): Transport {
@@ -26,17 +26,25 @@ export function httpTransport(kind: "http" | "sse", url: string, headers: Record
   // The event source would reconnect by itself, into a new session that nobody has initialised.
   transport.onerror = (error) => {
     if (error instanceof SseError) void transport.close();
+    if (transport instanceof Streamable && overflowed(error)) transport.overflowed = true;
   };
   return transport;
 }
 
 class Streamable extends StreamableHTTPClientTransport {
+  /** The stream that is about to end went past the limit. */
+  overflowed = false;
+
   /** Left alone, a request whose stream ends without an answer would wait out its whole time-out. */
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
-    const error = { code: STREAM_ENDED, message: "the stream ended before the answer" };
     // After an answer, the client ignores this second one.
-    const onRequestStreamEnd = () => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    const onRequestStreamEnd = () => {
+      const code = this.overflowed ? STREAM_OVERFLOWED : STREAM_ENDED;
+      this.overflowed = false;
+      const error = { code, message: "the stream ended before the answer" };
+      this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    };
     return super.send(message, { ...options, onRequestStreamEnd });
   }
 

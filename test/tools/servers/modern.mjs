@@ -4,7 +4,10 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 
 export function modernServer() {
-  const server = new McpServer({ name: "modern", version: "1" });
+  const server = new McpServer(
+    { name: "modern", version: "1" },
+    { capabilities: { prompts: {}, resources: {} } },
+  );
   server.registerTool("paint", { inputSchema: z.object({ thing: z.string() }) }, ({ thing }, { mcpReq }) => {
     const answer = mcpReq.inputResponses?.colour;
     if (answer)
