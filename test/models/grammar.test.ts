@@ -35,7 +35,7 @@ test.each<[any, unknown, boolean]>([
   [{ type: "string", maxLength: 100_000 }, "long", true],
   [{ anyOf: [{ const: 'a"\\' }, { type: "boolean" }] }, 'a"\\', true],
   [{ type: "object", additionalProperties: { type: "number" } }, { a: "1" }, false],
-])("schema %#: %j", async (schema, value, expected) => {
+])("the grammar agrees with its schema (%#)", async (schema, value, expected) => {
   expect(await allows(jsonGrammar(schema), JSON.stringify(value))).toBe(expected);
 });
 
@@ -49,7 +49,7 @@ test("a reply with tools is text, or valid calls, and is read back", async () =>
   expect(await allows(grammar, `Looking.\n${good}\n${good}`)).toBe(true);
   expect(await allows(grammar, call("other", '{"sql": ""}'))).toBe(false);
   expect(await allows(grammar, `Looking. ${call("data_query", "{}")}`)).toBe(false);
-  expect(readLocalCalls(`Looking.\n${good}\n${good.slice(0, -18)}`)).toEqual({
+  expect(readLocalCalls(`Looking.\n${good}\n${good.slice(0, -17)}`)).toEqual({
     text: "Looking.",
     calls: ['{"sql": "}"}', '{"sql": "'].map((args) => ({ name: "data_query", args })),
   });
