@@ -24,6 +24,8 @@ export interface ModelSettings {
   price?: { input: number; output: number };
   /** The name of a model to use when this one fails. */
   fallback?: string;
+  /** Variables that the entry names and that are not set: the model cannot be used until they are. */
+  missing?: string[];
 }
 
 /** What a server does not say of a tool itself. */

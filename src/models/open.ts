@@ -63,6 +63,7 @@ export function openModels(
     if (typeof entry === "string") return open(entry, path);
     if (isChatModel(entry)) return fromLangChain(entry);
     if (isModel(entry)) return entry;
+    if (entry.missing) throw new CadreError("no_model", `Set ${entry.missing.join(" and ")}, in .env, say.`);
     const model = isLocal(entry.model)
       ? local.open(entry)
       : remoteModel(entry, findEndpoint(entry, env, main));

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { openModels } from "../../src/models/open.js";
 import { expandVariables, loadOrganisation } from "../../src/org/load.js";
 import { folder, load, solo } from "./folder.js";
 
@@ -38,6 +39,7 @@ test("a model whose variable is unset is marked, and the rest loads", async () =
   });
   expect(settings.models).toMatchObject({ default: { missing: ["KEY"] }, quick: { model: "ollama/x" } });
   expect(warnings).toEqual(["cadre.yaml:2:3  KEY is not set, so this model cannot be used."]);
+  expect(() => openModels(settings).get("default")).toThrow("Set KEY");
 });
 
 test("settings in code lie over the file, whose deny rules stay", async () => {
