@@ -46,7 +46,8 @@ function entriesOf(file: string, documents: Documents): Written[] {
 
 /** Cline counts in seconds and the others in milliseconds, so a small bare number could be either. */
 function timeoutOf({ document, at }: Written, fields: Fields): number | undefined {
-  const { timeout, autoApprove, alwaysAllow, transportType, type } = fields;
+  const { autoApprove, alwaysAllow, transportType, type } = fields;
+  const timeout = Number(fields.timeout) || fields.timeout;
   if (typeof timeout !== "number") return timeout === undefined ? undefined : toMs(timeout);
   const cline = document.name.startsWith("cline") || autoApprove || alwaysAllow || transportType;
   if (cline || type === "streamableHttp") return timeout * 1000;

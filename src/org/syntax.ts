@@ -6,20 +6,27 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import {
+  Composer,
+  type CST,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
-  parseDocument,
+  Parser,
   visit,
   type YAMLError,
+  type Document as Yaml,
 } from "yaml";
 import { messageOf } from "../core/errors.js";
 import type { Path } from "../core/references.js";
 import type { Document } from "./document.js";
 
+const MAX_OPEN_NODES = 200;
+const MAX_ALIASES = 1000;
+const STARRED = "Put a value that starts with * in quotes.";
 const TOO_DEEP = "This is nested too deeply.";
 
 function placesIn(text: string): (offset: number) => string {
@@ -49,9 +56,9 @@ function offsetIn(root: unknown, path: Path, key: boolean): number {
 function explain(error: YAMLError, text: string): string {
   const [at] = error.pos;
   const line = text.slice(text.lastIndexOf("\n", at - 1) + 1).split("\n", 1)[0] ?? "";
-  if (error.code === "RESOURCE_EXHAUSTION") return TOO_DEEP;
   if (error.code === "TAB_AS_INDENT") return "Indent with spaces, not tabs.";
-  if (error.code === "MULTIPLE_DOCS") return "The file goes on after a --- line. Take that line out.";
+  if (line.startsWith("```")) return "Take out the ``` lines around the file's text.";
+  if (line.includes("\u00a0")) return "This line holds a no-break space. Type a plain space in its place.";
   if (line.includes("${{"))
     return "Put this value in quotes: YAML misreads ${{ }} in brackets or with a colon.";
   if (line.includes("{{")) return "A reference is written ${{ }}, with the dollar sign.";
@@ -59,44 +66,69 @@ function explain(error: YAMLError, text: string): string {
   if (error.code === "BLOCK_AS_IMPLICIT_KEY") {
     return "Put a value that holds a colon in quotes, and indent the lines below it alike.";
   }
-  if (error.code === "BAD_ALIAS" || /(^|[\s[,])\*/.test(line))
-    return "Put a value that starts with * in quotes.";
+  if (error.code === "BAD_ALIAS" || /(^|[\s[,])\*/.test(line)) return STARRED;
   return `This is not valid YAML: ${error.message}.`;
+}
+
+/** Stops at once where the nesting passes the limit, and then gives that offset. */
+function tokensOf(text: string): CST.Token[] | number {
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    if (parser.stack.length > MAX_OPEN_NODES) return parser.offset;
+  }
+  return [...tokens, ...parser.end()];
+}
+
+/** Repeated keys, for which the library's own search takes quadratic time, and aliases. */
+function nodeFaults(parsed: Yaml): [offset: number | undefined, message: string][] {
+  const faults: [number | undefined, string][] = [];
+  const anchors = new Set<string>();
+  let aliases = 0;
+  visit(parsed, {
+    Node(_, node) {
+      if (node.anchor) anchors.add(node.anchor);
+      if (isAlias(node) && !anchors.has(node.source)) faults.push([node.range?.[0], STARRED]);
+      if (isAlias(node) && ++aliases === MAX_ALIASES + 1) {
+        faults.push([node.range?.[0], `The file holds more than ${MAX_ALIASES} aliases.`]);
+      }
+      const seen = new Set<unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) faults.push([key.range?.[0], `"${key.source}" is given twice.`]);
+        seen.add(key.value);
+      }
+    },
+  });
+  return faults;
 }
 
 /** The value (an empty file is an empty map), or undefined after a fault. `failsafe` keeps every scalar as text. */
 export function parseYaml(document: Document, text: string, schema: "core" | "failsafe" = "core"): unknown {
   const place = placesIn(text);
+  const tokens = tokensOf(text);
+  if (typeof tokens === "number") return document.fault(place(tokens), TOO_DEEP);
+  const composer = new Composer({
+    schema,
+    merge: true,
+    stringKeys: true,
+    uniqueKeys: false,
+    logLevel: "error",
+  });
+  const [parsed, second] = composer.compose(tokens, true, text.length);
+  if (!parsed) return {};
+  if (second)
+    return document.fault(place(second.range[0]), "A --- line starts a second document. Take it out.");
+  document.locate = (path, key) => place(offsetIn(parsed.contents, path, key));
+  const [error] = parsed.errors;
+  if (error) return document.fault(place(error.pos[0]), explain(error, text));
+  const faults = nodeFaults(parsed);
+  for (const [offset = 0, message] of faults) document.fault(place(offset), message);
   try {
-    // The library's own search for repeated keys takes quadratic time.
-    const options = { schema, merge: true, stringKeys: true, uniqueKeys: false, prettyErrors: false };
-    const parsed = parseDocument(text, { ...options, logLevel: "error" });
-    document.locate = (path, key) => place(offsetIn(parsed.contents, path, key));
-    const [error] = parsed.errors;
-    if (error) return document.fault(place(error.pos[0]), explain(error, text));
-    const anchors = new Set<string>();
-    let aliases = 0;
-    visit(parsed, {
-      Node(_, node) {
-        if (node.anchor) anchors.add(node.anchor);
-        if (isAlias(node)) {
-          aliases += 1;
-          if (anchors.has(node.source)) return;
-          document.fault(place(node.range?.[0] ?? 0), "Put a value that starts with * in quotes.");
-        }
-        const seen = new Set<unknown>();
-        for (const { key } of isMap(node) ? node.items : []) {
-          if (!isScalar(key)) continue;
-          if (seen.has(key.value))
-            document.fault(place(key.range?.[0] ?? 0), `"${key.source}" is given twice.`);
-          seen.add(key.value);
-        }
-      },
-    });
-    if (aliases > 1000) document.fault([], "The file holds more than 1000 aliases.");
-    return document.faults.size > 0 ? undefined : (parsed.toJS({ maxAliasCount: 2000 }) ?? {});
+    return faults.length > 0 ? undefined : (parsed.toJS({ maxAliasCount: 2 * MAX_ALIASES }) ?? {});
   } catch (error) {
-    return document.fault(":1:1", error instanceof RangeError ? TOO_DEEP : `${messageOf(error)}.`);
+    return document.fault(":1:1", `${messageOf(error)}.`);
   }
 }
 

@@ -68,7 +68,8 @@ function explain(issue: Issue, given: unknown): string {
   if (issue.code === "invalid_value" && typeof given === "string") {
     return `${subject} cannot be "${given}". ${suggest(given, expected)}`;
   }
-  if (expected.length > 0) return `${subject} must be ${expected.join(", or ")}.`;
+  const quoted = typeof given === "string" && /^(\d+|true|false)$/.test(given) ? " Take the quotes off." : "";
+  if (expected.length > 0) return `${subject} must be ${expected.join(", or ")}.${quoted}`;
   if (issue.code === "invalid_key") return issue.issues[0]?.message ?? issue.message;
   if (issue.code === "too_big") return `${subject} must be at most ${issue.maximum}.`;
   if (issue.code !== "too_small") return issue.message;

@@ -31,7 +31,8 @@ export function editorVariables(dir: string): Env {
 
 export function readEnvFile(documents: Documents, document: Document): Record<string, string> {
   const text = documents.text(document) ?? "";
-  const variables = parse(text);
+  // dotenv takes quadratic time over a long run of blank lines.
+  const variables = parse(text.replace(/\s{200,}/g, (blank) => (blank.includes("\n") ? "\n" : " ")));
   const continued = new Set(Object.values(variables).flatMap((value) => value.split("\n").slice(1)));
   for (const [index, line] of text.split("\n").entries()) {
     const understood =

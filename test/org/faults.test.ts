@@ -22,6 +22,8 @@ const cases: [Files, string][] = [
   ],
   [clerk("skils: [sql-query]"), 'agents/clerk.md:3:1  There is no key "skils". Did you mean "skills"?'],
   [clerk("mode: plann"), 'agents/clerk.md:3:7  "mode" cannot be "plann". Did you mean "plan"?'],
+  [clerk('maxTurns: "3"'), "must be a number. Take the quotes off."],
+  [graph("description:\u00a0x\nsteps: {}"), "graphs/g.yaml:1:1  This line holds a no-break space."],
   [clerk("maxTurns: many"), 'agents/clerk.md:3:11  "maxTurns" must be a number.'],
   [
     clerk("tools: [data.query, dta.query]"),
@@ -97,6 +99,7 @@ const cases: [Files, string][] = [
   [graph("steps:\n  - template: x"), 'graphs/g.yaml:1:1  "steps" must be a map'],
   [graph("steps: { 1st: { template: x } }"), "graphs/g.yaml:1:10  A step's id starts with a letter"],
   [graph("steps: { __proto__: { template: x } }"), "graphs/g.yaml:1:10  __proto__ cannot be used as a name."],
+  [graph("description: a\n---\nsteps: {}"), "graphs/g.yaml:2:1  A --- line starts a second document."],
   [graph(""), 'graphs/g.yaml:1:1  "steps" is missing.'],
   [graph("version: 2\nfuture: true"), "graphs/g.yaml:1:10  This is version 2"],
   [

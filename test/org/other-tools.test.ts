@@ -192,6 +192,7 @@ describe("MCP settings", () => {
       { serverUrl: url, headers: { Authorization: "Bearer $TOKEN" } },
       { transport: "http", url, headers },
     ],
+    [".mcp.json", { url, timeout: "5000" }, { timeoutMs: 5000 }],
     [".mcp.json", { command: "sh", args: ["-c", "echo $TOKEN"] }, { args: ["-c", "echo $TOKEN"] }],
     [
       ".mcp.json",
