@@ -34,6 +34,7 @@ export const errorCodes = {
   timed_out: { exit: 1, http: 504, final: false },
   denied: { exit: 1, http: 403, final: true },
   rejected: { exit: 1, http: 409, final: true },
+  left_out: { exit: 1, http: 409, final: true },
   settled_failed: { exit: 1, http: 409, final: true },
   unanswered: { exit: 1, http: 409, final: true },
   limit_exceeded: { exit: 1, http: 429, final: true },
@@ -81,6 +82,12 @@ export function isCadreError(error: unknown): error is CadreError {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** `step` is where it is said to have begun, unless the error knows better. */
+export function failureOf(error: unknown, step: string): Failure {
+  if (!isCadreError(error)) return { code: "internal", message: messageOf(error), step };
+  return { code: error.code, message: error.message, step: error.step ?? step };
 }
 
 export function errorFrom(failure: Failure): CadreError {

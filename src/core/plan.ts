@@ -112,5 +112,6 @@ export function unfold(step: Step): Step {
   if (next === undefined) return step;
   const { task, skill, tool, steps, output, with: given, ...outer } = step;
   const inner: Step = { agent: rest.join("/"), task, skill, tool, steps, output, with: given };
-  return { ...outer, agent: head, steps: { [next]: { ...inner, outputSchema: step.outputSchema } } };
+  const { outputSchema, effects } = step;
+  return { ...outer, agent: head, steps: { [next]: { ...inner, outputSchema, effects } } };
 }

@@ -1,0 +1,2 @@
+import type { Engine } from "../runs/engine.js";
+export const exportTraces = (_engine: Engine) => async () => {};

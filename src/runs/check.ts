@@ -1,0 +1,35 @@
+import { messageOf } from "../core/errors.js";
+import { matchesTool } from "../core/permissions.js";
+import type { Tool } from "../core/tool.js";
+import type { Setup } from "./company.js";
+
+/** The servers that some agent would use, and that lack a variable. */
+export function unconfigured({ organisation, settings }: Setup): string[] {
+  const granted = Object.values(organisation.agents).flatMap((agent) => agent.tools);
+  return Object.entries(settings.servers).flatMap(([name, { missing = [] }]) => {
+    const used = granted.some((pattern) => pattern.startsWith(`${name}.`) || matchesTool([pattern], `${name}.`));
+    return used && missing.length > 0 ? `The server ${name} is not configured: set ${missing.join(" and ")} in .env.` : [];
+  });
+}
+
+export function defaultModel({ models, settings }: Setup): string | undefined {
+  try {
+    models.get();
+    return settings.models.default?.model ?? (settings.env.CADRE_MODEL || "default");
+  } catch {
+    return undefined;
+  }
+}
+
+/** Lists each pattern by itself, so that a server that will not start hides no other. */
+export async function listTools({ tools, redact }: Setup, patterns: string[], onProblem?: (message: string) => void): Promise<Tool[]> {
+  const lists = patterns.map((pattern) =>
+    tools.list([pattern]).catch((error) => {
+      if (!onProblem) throw error;
+      onProblem(redact(messageOf(error)));
+      return [];
+    }),
+  );
+  const byName = new Map((await Promise.all(lists)).flat().map((tool) => [tool.name, tool]));
+  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}

@@ -1,0 +1,86 @@
+import { hashText, hashValue } from "../core/json.js";
+import type { Models } from "../core/model.js";
+import type { Tools } from "../core/tool.js";
+import { type Redact, redactor } from "../journal/secrets.js";
+import { type GivenModel, type ModelOptions, openModels } from "../models/open.js";
+import { type Loaded, loadOrganisation, type Source } from "../org/load.js";
+import { type GivenTool, openTools } from "../tools/open.js";
+
+/** One reading of an organisation's files, with its models and tools. */
+export interface Setup extends Loaded {
+  /** The organisation as JSON, and its hash: what a new run keeps. */
+  copy: { hash: string; json: string };
+  models: Models;
+  tools: Tools;
+  redact: Redact;
+}
+
+export interface Makings {
+  source: Source;
+  models: Record<string, GivenModel>;
+  tools: GivenTool[];
+  onDownload?: ModelOptions["progress"];
+}
+
+const connections = ({ settings }: Loaded) => hashValue([settings.servers, settings.tools, settings.models, settings.env]);
+
+function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
+  const { organisation, settings } = loaded;
+  const json = JSON.stringify(organisation);
+  const kept = last && connections(last) === connections(loaded) ? last : undefined;
+  const givenKeys = Object.values(makings.models).flatMap((model) => {
+    const key = typeof model === "object" && "apiKey" in model ? model.apiKey : undefined;
+    return typeof key === "string" && key.length >= 12 ? key : [];
+  });
+  return {
+    ...loaded,
+    copy: { hash: hashText(json), json },
+    models: kept?.models ?? openModels(settings, { given: makings.models, progress: makings.onDownload }),
+    tools: kept?.tools ?? openTools(settings, makings.tools),
+    redact: redactor([...settings.secrets, ...givenKeys]),
+  };
+}
+
+/** The organisation as it stands today. A run keeps the connections that it began with until it lets go. */
+export class Company {
+  setup: Setup;
+  private readonly makings: Makings;
+  private readonly users = new Map<Tools, { setup: Setup; count: number }>();
+
+  private constructor(makings: Makings, loaded: Loaded) {
+    this.makings = makings;
+    this.setup = setUp(loaded, makings);
+  }
+
+  static async open(makings: Makings): Promise<Company> {
+    return new Company(makings, await loadOrganisation(makings.source));
+  }
+
+  async reload(): Promise<void> {
+    const loaded = await loadOrganisation(this.makings.source);
+    await this.using(async (last) => {
+      this.setup = setUp(loaded, this.makings, last);
+    });
+  }
+
+  async using<T>(work: (setup: Setup) => Promise<T>): Promise<T> {
+    const { setup } = this;
+    const users = this.users.get(setup.tools) ?? { setup, count: 0 };
+    this.users.set(setup.tools, users);
+    users.count++;
+    try {
+      return await work(setup);
+    } finally {
+      if (--users.count === 0 && setup.tools !== this.setup.tools) {
+        this.users.delete(setup.tools);
+        await disconnect(setup);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.setup, ...[...this.users.values()].map(({ setup }) => setup)].map(disconnect));
+  }
+}
+
+const disconnect = ({ tools, models }: Setup) => Promise.all([tools.close(), models.close()]);

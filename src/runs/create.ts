@@ -1,0 +1,69 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { CadreError, messageOf, suggest } from "../core/errors.js";
+import { resolveInputs, unknownInput } from "../core/inputs.js";
+import type { Organisation } from "../core/organisation.js";
+import { type Job, jobSchema } from "../core/run.js";
+import type { Batch } from "../core/store.js";
+import type { Engine } from "./engine.js";
+
+export const wrongCall = (message: string): CadreError => new CadreError("invalid_call", message);
+
+export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
+  const result = schema.safeParse(value);
+  if (!result.success) throw wrongCall(z.prettifyError(result.error).replaceAll("✖ ", ""));
+  return result.data;
+}
+
+export function named<T>(what: string, name: string, among: Record<string, T>): T {
+  if (Object.hasOwn(among, name)) return among[name] as T;
+  throw new CadreError("not_found", `There is no ${what} "${name}". ${suggest(name, Object.keys(among))}`);
+}
+
+/** The job with its names checked and its inputs typed, or the reason why it cannot run. */
+export function checkJob(organisation: Organisation, given: string | Job): Job {
+  const job = parsed(jobSchema, typeof given === "string" ? { request: given } : given);
+  const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
+  if (job.graph === undefined) {
+    if (job.request === undefined && job.skill === undefined) throw wrongCall("Give a request, or the name of a graph.");
+    if (job.skill !== undefined && !agent.skills.includes(job.skill)) {
+      throw wrongCall(`${agent.name} does not have the skill "${job.skill}". ${suggest(job.skill, agent.skills)}`);
+    }
+    return job;
+  }
+  if (job.request !== undefined || job.skill !== undefined || agent.name !== organisation.director) {
+    throw wrongCall("A graph takes inputs, and no request, agent or skill.");
+  }
+  const { name, inputs } = named("graph", job.graph, organisation.graphs);
+  const unknown = unknownInput(`The graph ${name}`, inputs, Object.keys(job.inputs ?? {}));
+  if (unknown) throw wrongCall(unknown);
+  try {
+    return { ...job, inputs: resolveInputs(`The graph ${name}`, inputs, job.inputs ?? {}) };
+  } catch (error) {
+    throw wrongCall(messageOf(error));
+  }
+}
+
+interface Creation {
+  /** This process will drive it, so a model that it surely needs must be set here. */
+  here?: boolean;
+  rerun?: { of: string; seed: Pick<Batch, "records" | "results"> };
+}
+
+/** Stores a queued run, with its own copy of the organisation. An id that is in use stores nothing. */
+export async function createRun(
+  engine: Engine,
+  given: string | Job,
+  { here, rerun }: Creation = {},
+): Promise<{ id: string; created: boolean }> {
+  if (engine.closing) throw wrongCall("This Cadre has been closed.");
+  const { organisation, copy, redact, models } = engine.company.setup;
+  const job = redact(checkJob(organisation, given));
+  const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
+  if (here && job.graph === undefined && job.skill === undefined && !agent.graph) models.get(job.model ?? agent.model);
+  const id = job.id ?? `${new Date().toISOString().slice(0, 10).replaceAll("-", "")}-${randomBytes(5).toString("hex")}`;
+  const usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, costUsd: null };
+  const state = { status: "queued" as const, usage, activeMs: 0, output: null, error: null, wakeAt: null, finishedAt: null };
+  const run = { id, job, agent: agent.name, copy: copy.hash, rerunOf: rerun?.of ?? null, createdAt: Date.now() };
+  return { id, created: await engine.store.createRun({ ...run, ...state }, () => copy.json, rerun?.seed) };
+}

@@ -1,0 +1,21 @@
+import { readdir, rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { z } from "zod";
+import { durationSchema, toMs } from "../core/duration.js";
+import { runFolder } from "../journal/files.js";
+import { parsed } from "./create.js";
+import type { Engine } from "./engine.js";
+
+const policySchema = z.object({ olderThan: durationSchema.default("30d"), keep: z.int().min(0).default(0) });
+
+/** Reports and other files in the workspace are the user's, and stay. */
+export async function prune({ store, company }: Engine, policy: { olderThan?: string; keep?: number }): Promise<number> {
+  const { olderThan, keep } = parsed(policySchema, policy);
+  const pruned = await store.prune({ before: Date.now() - toMs(olderThan) + 1, keep });
+  const { dir } = company.setup.settings;
+  for (const name of await readdir(dirname(runFolder(dir, "run"))).catch(() => [])) {
+    const id = decodeURIComponent(name);
+    if (!(await store.getRun(id))) await rm(runFolder(dir, id), { recursive: true, force: true });
+  }
+  return pruned;
+}

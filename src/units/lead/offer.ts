@@ -1,0 +1,63 @@
+import type { JsonObject } from "../../core/json.js";
+import { isLead } from "../../core/organisation.js";
+import { grantedTools } from "../../tools/gate/grant.js";
+import type { Assignment } from "../graph.js";
+import { render } from "../prompts.js";
+import { agentLacks, membersOf, skillBody, skillLine, toolLine, unavailableTo, usableSkills } from "../roster.js";
+
+/** What a planner may use, as names, as a prompt and as the schema of its reply. */
+export interface Offer {
+  names: Record<"agent" | "skill" | "tool", string[]>;
+  system: string;
+  schema: JsonObject;
+}
+
+const TEXT = { type: "string" };
+const choice = (name: string, values: string[]) => (values.length > 0 ? { [name]: { type: "string", enum: values } } : {});
+
+function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean): JsonObject {
+  const needs = { type: "array", items: TEXT };
+  const inputs = skill.length + tool.length > 0 ? { with: { type: "object" } } : undefined;
+  const properties = lead
+    ? { id: TEXT, ...choice("agent", agent), task: TEXT, ...choice("skill", skill), ...inputs, needs, ...choice("effects", ["none", "required"]) }
+    : { id: TEXT, ...choice("tool", tool), ...choice("skill", skill), ...inputs, prompt: TEXT, needs };
+  const required = lead ? [...(agent.length > 0 ? ["agent"] : []), "task"] : ["id"];
+  return {
+    type: "object",
+    properties: {
+      steps: { type: "array", maxItems: 30, items: { type: "object", properties, required, additionalProperties: false } },
+      ...choice("next", ["finish", "look", "ask", "decline"]),
+      output: TEXT,
+    },
+    required: ["steps", "next"],
+    additionalProperties: false,
+  } as JsonObject;
+}
+
+/** A planner sees its own team, or its own tools and skills, and nothing that is not set up. */
+export async function offerTo({ desk, brief }: Assignment): Promise<Offer> {
+  const { run, agent } = desk;
+  const lead = isLead(agent);
+  const inUse = brief.skill === undefined ? undefined : run.organisation.skills[brief.skill];
+  const follows = inUse && !inUse.plan && !inUse.entry ? inUse : undefined;
+  const members = membersOf(run, agent).filter((member) => agentLacks(run, member).length === 0);
+  const skills = (lead ? members : follows ? [] : [agent]).flatMap((holder) => usableSkills(run, holder));
+  const tools = lead ? [] : await grantedTools(desk);
+  const names = {
+    agent: members.map(({ name }) => name),
+    skill: [...new Set(skills.map(({ name }) => name))],
+    tool: tools.map(({ name }) => name),
+  };
+  const system = render("plan", {
+    lead,
+    name: agent.name,
+    instructions: agent.instructions || agent.description,
+    skill: follows && skillBody({ ...follows, files: {} }),
+    skilled: skills.length > 0,
+    members: members.map((member) => ({ ...member, skills: usableSkills(run, member).map(skillLine) })),
+    skills: skills.map(skillLine),
+    tools: tools.map(toolLine),
+    unavailable: unavailableTo(run, agent),
+  });
+  return { names, system, schema: replySchema(names, lead) };
+}

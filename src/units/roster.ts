@@ -1,0 +1,82 @@
+import { isRequired } from "../core/inputs.js";
+import { isObject, type Json, shorten } from "../core/json.js";
+import { type Agent, isLead, type Organisation, type Skill } from "../core/organisation.js";
+import { toolName } from "../core/permissions.js";
+import type { Steps } from "../core/plan.js";
+import type { Tool, Tools } from "../core/tool.js";
+
+interface Means {
+  organisation: Organisation;
+  tools: Tools;
+}
+
+const toolsIn = (steps: Steps = {}): string[] =>
+  Object.values(steps).flatMap((step) => (step.tool && step.if === undefined ? [toolName(step.tool)] : []));
+
+/** The variables to set before a skill can work. Instructions can do with any one of their tools. */
+export function skillLacks({ tools }: Means, skill: Skill): string[] {
+  const lacks = (skill.plan ? toolsIn(skill.plan.steps) : skill.tools).map((tool) => tools.missing(tool));
+  const usable = skill.plan || skill.entry ? lacks.every((names) => names.length === 0) : lacks.some((names) => names.length === 0);
+  return usable ? [] : [...new Set(lacks.flat())];
+}
+
+/** The variables to set before an agent can do anything at all. */
+export function agentLacks(means: Means, agent: Agent): string[] {
+  const lacks = isLead(agent)
+    ? membersOf(means, agent).map((member) => agentLacks(means, member))
+    : agent.tools.map((tool) => means.tools.missing(tool));
+  return lacks.some((names) => names.length === 0) ? [] : [...new Set(lacks.flat())];
+}
+
+export const membersOf = ({ organisation }: Means, lead: Agent): Agent[] => lead.team.flatMap((name) => organisation.agents[name] ?? []);
+
+const skillsOf = ({ organisation }: Means, agent: Agent): Skill[] => agent.skills.flatMap((name) => organisation.skills[name] ?? []);
+
+export const usableSkills = (means: Means, agent: Agent): Skill[] =>
+  skillsOf(means, agent).filter((skill) => skillLacks(means, skill).length === 0);
+
+/** What an agent might count on and cannot use yet, each with the variables to set. */
+export function unavailableTo(means: Means, agent: Agent): string[] {
+  const members = membersOf(means, agent);
+  const usable = members.filter((member) => agentLacks(means, member).length === 0);
+  const lacking: [string, string[]][] = [
+    ...members.map((member): [string, string[]] => [member.name, agentLacks(means, member)]),
+    ...[agent, ...usable].flatMap((holder) => skillsOf(means, holder)).map((skill): [string, string[]] => [skill.name, skillLacks(means, skill)]),
+    ...agent.tools.map((tool): [string, string[]] => [tool, means.tools.missing(tool)]),
+  ];
+  return lacking.flatMap(([name, variables]) => (variables.length > 0 ? `${name} (needs ${variables.join(", ")})` : []));
+}
+
+/** The first tier of disclosure: `name(input, optional?): description`. */
+export function skillLine({ name, description, inputs }: Skill): string {
+  const names = Object.entries(inputs).map(([key, input]) => {
+    const about = input.enum?.join("|") ?? input.description;
+    return `${key}${isRequired(input) ? "" : "?"}${about ? `: ${about}` : ""}`;
+  });
+  return `${name}${names.length > 0 ? `(${names.join("; ")})` : ""}: ${description}`;
+}
+
+/** The second tier: the body, and the names of the files that can be read on demand. */
+export function skillBody(skill: Skill): string {
+  const files = Object.keys(skill.files).filter((path) => path !== "SKILL.md");
+  const listed = files.length > 0 ? `\nIts files, for read_skill_file: ${files.slice(0, 50).join(", ")}` : "";
+  return `The skill ${skill.name}:\n${skill.instructions}${listed}`;
+}
+
+function typeOf(schema: Json | undefined, depth: number): string {
+  if (!isObject(schema)) return "any";
+  const choices = schema.anyOf ?? schema.oneOf;
+  if (Array.isArray(schema.enum)) return schema.enum.map((value) => JSON.stringify(value)).join("|");
+  if (Array.isArray(choices)) return choices.map((choice) => typeOf(choice, depth)).join("|");
+  if (schema.type === "array") return `[${typeOf(schema.items, depth)}]`;
+  if (!isObject(schema.properties) || depth > 2) return String(schema.type ?? "any");
+  const required = Array.isArray(schema.required) ? schema.required : [];
+  const fields = Object.entries(schema.properties).map(([name, field]) => {
+    const about = isObject(field) && typeof field.description === "string" ? ` (${shorten(field.description, 160)})` : "";
+    return `${name}${required.includes(name) ? "" : "?"}: ${typeOf(field, depth + 1)}${about}`;
+  });
+  return `{${fields.join(", ")}}`;
+}
+
+/** A tool as a planner reads it, in far fewer tokens than its JSON Schema. */
+export const toolLine = (tool: Tool): string => `${tool.name} ${typeOf(tool.inputSchema, 0)}: ${shorten(tool.description, 2000)}`;
