@@ -78,7 +78,10 @@ export interface Cadre {
   show(id: string): Promise<Run>;
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The stored events after number `after`. With `follow` it goes on until the run has ended. */
-  events(id: string, options?: { after?: number; follow?: boolean; signal?: AbortSignal }): AsyncIterable<RunEvent>;
+  events(
+    id: string,
+    options?: { after?: number; follow?: boolean; signal?: AbortSignal },
+  ): AsyncIterable<RunEvent>;
   /** The whole of a result that an event names. */
   result(id: string, resultId: string): Promise<Pick<ToolResult, "output" | "text">>;
   schedules(): Promise<ScheduleStatus[]>;

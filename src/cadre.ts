@@ -115,7 +115,10 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
     async check() {
       const { setup } = company;
       const unattended = await (await import("./schedule/check.js")).scheduleWarnings(setup);
-      return { warnings: [...setup.warnings, ...unconfigured(setup), ...unattended], model: defaultModel(setup) };
+      return {
+        warnings: [...setup.warnings, ...unconfigured(setup), ...unattended],
+        model: defaultModel(setup),
+      };
     },
     reload: () => company.reload(),
     run,
@@ -128,7 +131,10 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
       return queued;
     },
     async resume(id, { limits, yes, ...carrying } = {}) {
-      await carryOn(await engine(), id, { ...carrying, reopening: { limits: parsed(limitsSchema, limits ?? {}), yes } });
+      await carryOn(await engine(), id, {
+        ...carrying,
+        reopening: { limits: parsed(limitsSchema, limits ?? {}), yes },
+      });
       return cadre.show(id);
     },
     decide: async (id, decision, by = whoAmI()) => cadre.show(await decide(await engine(), id, decision, by)),
@@ -151,14 +157,18 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
     },
     schedules: async () => (await import("./schedule/status.js")).scheduleStatuses(company.setup, engine),
     tools(patterns, onProblem) {
-      const all = [...Object.keys(company.setup.settings.servers).map((server) => `${server}.*`), ...tools.map(({ name }) => name)];
+      const all = [
+        ...Object.keys(company.setup.settings.servers).map((server) => `${server}.*`),
+        ...tools.map(({ name }) => name),
+      ];
       return company.using((setup) => listTools(setup, patterns ?? all, onProblem));
     },
     callTool: (name, args, { signal = new AbortController().signal } = {}) =>
       company.using(async ({ tools, settings, redact }) => {
         const tool = await findTool(tools, toolName(name));
         vet([settings.permissions], tool, args);
-        const ask = () => Promise.reject(new CadreError("unanswered", `${name} asks a question, so it needs a run.`));
+        const ask = () =>
+          Promise.reject(new CadreError("unanswered", `${name} asks a question, so it needs a run.`));
         return redact(await tools.call(tool.name, args, { signal, ask, progress() {} }));
       }),
     unit: (name) => unitOf(named("agent", name, company.setup.organisation.agents), engine),

@@ -18,7 +18,9 @@ export const AGENTS = [
 ];
 
 /** A scripted plan. */
-export const plan = (steps: object[], rest: object = {}) => ({ json: { steps, next: "finish", ...rest } as any });
+export const plan = (steps: object[], rest: object = {}) => ({
+  json: { steps, next: "finish", ...rest } as any,
+});
 
 /** A scripted turn of one tool call. */
 export const call = (tool: string, args: object | string = {}) => ({ calls: [{ tool, args: args as any }] });
@@ -27,13 +29,27 @@ export const call = (tool: string, args: object | string = {}) => ({ calls: [{ t
  * Opens a small organisation in a fresh folder, with a scripted model. `sent` holds the arguments of each
  * `post.send`, and `reopen` gives a second Cadre on the same folder and store. All is closed after the test.
  */
-export async function company(script: Script = {}, { files = {}, tools = [], ...options }: CadreOptions & { files?: Files } = {}) {
+export async function company(
+  script: Script = {},
+  { files = {}, tools = [], ...options }: CadreOptions & { files?: Files } = {},
+) {
   const dir = folder(files);
   const model = scriptedModel(script);
   const sent: any[] = [];
   const own = [
-    { name: "shop.stock", description: "Lists the stock.", readOnly: true, openWorld: false, run: () => STOCK },
-    { name: "post.send", description: "Sends a mail.", readOnly: false, run: (args) => `Sent mail ${sent.push(args)}.` },
+    {
+      name: "shop.stock",
+      description: "Lists the stock.",
+      readOnly: true,
+      openWorld: false,
+      run: () => STOCK,
+    },
+    {
+      name: "post.send",
+      description: "Sends a mail.",
+      readOnly: false,
+      run: (args) => `Sent mail ${sent.push(args)}.`,
+    },
   ].filter(({ name }) => !tools.some((tool) => tool.name === name));
   async function reopen(changes: CadreOptions = {}) {
     const given = { dir, env: {}, agents: AGENTS, models: { default: model }, tools: [...own, ...tools] };

@@ -4,7 +4,8 @@ import { type Author, asReference, type Path, pathsIn } from "./references.js";
 
 /** The fields of a step, apart from its nested steps, in which references are filled in. */
 export function expandedFields(step: Step): Record<string, unknown> {
-  const { task, prompt, template, ask, choices, wait, once, forEach, output } = step;
+  const { task, prompt, template, ask, choices, wait, once, output } = step;
+  const forEach = typeof step.forEach === "string" ? asReference(step.forEach) : step.forEach;
   const condition = typeof step.if === "string" ? asReference(step.if) : undefined;
   const given = { with: step.with, default: step.default, if: condition };
   return { task, prompt, template, ask, choices, wait, once, forEach, output, ...given };

@@ -8,7 +8,8 @@ const FILE = "!file:";
 const LARGEST_SHARED_BYTES = 64 * 2 ** 20;
 
 /** Where a run keeps the files that have no other home. `prune` removes it with the run. */
-export const runFolder = (dir: string, runId: string): string => join(dir, ".cadre", "files", "runs", encodeURIComponent(runId));
+export const runFolder = (dir: string, runId: string): string =>
+  join(dir, ".cadre", "files", "runs", encodeURIComponent(runId));
 
 /** A path inside the organisation's folder is stored from there, since the folder may move or be another machine's. */
 export function portablePath(dir: string, file: string): string {
@@ -23,7 +24,10 @@ export async function keepFiles(run: ActiveRun, files: readonly string[]): Promi
   for (const path of run.store.shared ? paths : []) {
     const file = resolve(dir, path);
     const found = await stat(file).catch(() => undefined);
-    const bytes = found?.isFile() && found.size <= LARGEST_SHARED_BYTES && (await readFile(file, "base64").catch(() => false as const));
+    const bytes =
+      found?.isFile() &&
+      found.size <= LARGEST_SHARED_BYTES &&
+      (await readFile(file, "base64").catch(() => false as const));
     if (typeof bytes !== "string") continue;
     const id = `file-${hashText(bytes, 24)}`;
     run.writer.draft.results.push([id, JSON.stringify({ output: bytes })]);
@@ -51,19 +55,27 @@ const idOf = (record: Json | undefined) => (record as { id: string } | undefined
 export async function restoreFiles({ store, id, settings, records }: ActiveRun): Promise<void> {
   for (const [key, record] of store.shared ? records.entries() : []) {
     const path = key.slice(FILE.length);
-    if (key.startsWith(FILE) && !isAbsolute(path)) await fetchTo(store, id, idOf(record) ?? "", resolve(settings.dir, path));
+    if (key.startsWith(FILE) && !isAbsolute(path))
+      await fetchTo(store, id, idOf(record) ?? "", resolve(settings.dir, path));
   }
 }
 
 /** Paths on this machine at which a run's files can be opened. */
-export async function openablePaths(store: Store, runId: string, dir: string, paths: readonly string[]): Promise<string[]> {
+export async function openablePaths(
+  store: Store,
+  runId: string,
+  dir: string,
+  paths: readonly string[],
+): Promise<string[]> {
   const shared = store.shared && paths.length > 0 ? await store.records(runId, FILE) : undefined;
   const openable: string[] = [];
   for (const path of paths) {
     const file = resolve(dir, path);
     const id = idOf(shared?.get(FILE + path));
     const here = id === undefined || (await holds(file, id));
-    openable.push(here ? file : await fetchTo(store, runId, id, join(runFolder(dir, runId), id, basename(path))));
+    openable.push(
+      here ? file : await fetchTo(store, runId, id, join(runFolder(dir, runId), id, basename(path))),
+    );
   }
   return openable;
 }

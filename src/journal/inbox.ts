@@ -51,7 +51,9 @@ export class Inbox {
   /** Closes a question whose time has run out. An answer that got there first stands. */
   async expire(id: string): Promise<void> {
     await this.writer.flush();
-    await this.store.decide(this.runId, [[id, { decision: { action: "expire" }, by: "cadre", at: Date.now() }]]);
+    await this.store.decide(this.runId, [
+      [id, { decision: { action: "expire" }, by: "cadre", at: Date.now() }],
+    ]);
     await this.read();
   }
 

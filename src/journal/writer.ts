@@ -5,7 +5,15 @@ import { Halt } from "./halt.js";
 
 type Draft = Required<Omit<Batch, "state">>;
 
-const empty = (): Draft => ({ events: [], records: [], results: [], effects: [], pending: [], onceDone: [], sync: false });
+const empty = (): Draft => ({
+  events: [],
+  records: [],
+  results: [],
+  effects: [],
+  pending: [],
+  onceDone: [],
+  sync: false,
+});
 
 export interface WriterHooks {
   /** Written with every batch. */

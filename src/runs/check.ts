@@ -7,8 +7,12 @@ import type { Setup } from "./company.js";
 export function unconfigured({ organisation, settings }: Setup): string[] {
   const granted = Object.values(organisation.agents).flatMap((agent) => agent.tools);
   return Object.entries(settings.servers).flatMap(([name, { missing = [] }]) => {
-    const used = granted.some((pattern) => pattern.startsWith(`${name}.`) || matchesTool([pattern], `${name}.`));
-    return used && missing.length > 0 ? `The server ${name} is not configured: set ${missing.join(" and ")} in .env.` : [];
+    const used = granted.some(
+      (pattern) => pattern.startsWith(`${name}.`) || matchesTool([pattern], `${name}.`),
+    );
+    return used && missing.length > 0
+      ? `The server ${name} is not configured: set ${missing.join(" and ")} in .env.`
+      : [];
   });
 }
 
@@ -22,7 +26,11 @@ export function defaultModel({ models, settings }: Setup): string | undefined {
 }
 
 /** Lists each pattern by itself, so that a server that will not start hides no other. */
-export async function listTools({ tools, redact }: Setup, patterns: string[], onProblem?: (message: string) => void): Promise<Tool[]> {
+export async function listTools(
+  { tools, redact }: Setup,
+  patterns: string[],
+  onProblem?: (message: string) => void,
+): Promise<Tool[]> {
   const lists = patterns.map((pattern) =>
     tools.list([pattern]).catch((error) => {
       if (!onProblem) throw error;

@@ -22,7 +22,8 @@ export interface Makings {
   onDownload?: ModelOptions["progress"];
 }
 
-const connections = ({ settings }: Loaded) => hashValue([settings.servers, settings.tools, settings.models, settings.env]);
+const connections = ({ settings }: Loaded) =>
+  hashValue([settings.servers, settings.tools, settings.models, settings.env]);
 
 function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
   const { organisation, settings } = loaded;

@@ -25,9 +25,12 @@ export function checkJob(organisation: Organisation, given: string | Job): Job {
   const job = parsed(jobSchema, typeof given === "string" ? { request: given } : given);
   const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
   if (job.graph === undefined) {
-    if (job.request === undefined && job.skill === undefined) throw wrongCall("Give a request, or the name of a graph.");
+    if (job.request === undefined && job.skill === undefined)
+      throw wrongCall("Give a request, or the name of a graph.");
     if (job.skill !== undefined && !agent.skills.includes(job.skill)) {
-      throw wrongCall(`${agent.name} does not have the skill "${job.skill}". ${suggest(job.skill, agent.skills)}`);
+      throw wrongCall(
+        `${agent.name} does not have the skill "${job.skill}". ${suggest(job.skill, agent.skills)}`,
+      );
     }
     return job;
   }
@@ -60,10 +63,28 @@ export async function createRun(
   const { organisation, copy, redact, models } = engine.company.setup;
   const job = redact(checkJob(organisation, given));
   const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
-  if (here && job.graph === undefined && job.skill === undefined && !agent.graph) models.get(job.model ?? agent.model);
-  const id = job.id ?? `${new Date().toISOString().slice(0, 10).replaceAll("-", "")}-${randomBytes(5).toString("hex")}`;
+  if (here && job.graph === undefined && job.skill === undefined && !agent.graph)
+    models.get(job.model ?? agent.model);
+  const id =
+    job.id ??
+    `${new Date().toISOString().slice(0, 10).replaceAll("-", "")}-${randomBytes(5).toString("hex")}`;
   const usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, costUsd: null };
-  const state = { status: "queued" as const, usage, activeMs: 0, output: null, error: null, wakeAt: null, finishedAt: null };
-  const run = { id, job, agent: agent.name, copy: copy.hash, rerunOf: rerun?.of ?? null, createdAt: Date.now() };
+  const state = {
+    status: "queued" as const,
+    usage,
+    activeMs: 0,
+    output: null,
+    error: null,
+    wakeAt: null,
+    finishedAt: null,
+  };
+  const run = {
+    id,
+    job,
+    agent: agent.name,
+    copy: copy.hash,
+    rerunOf: rerun?.of ?? null,
+    createdAt: Date.now(),
+  };
   return { id, created: await engine.store.createRun({ ...run, ...state }, () => copy.json, rerun?.seed) };
 }

@@ -21,21 +21,29 @@ async function find(engine: Engine, id: string): Promise<{ row: RunRow; item: Pe
   const [first = "", batch] = id.split("-");
   const stored = await engine.store.findPending(first);
   if (!stored) {
-    const hint = (await engine.store.getRun(id)) ? `That is a run: \`cadre show ${id}\` gives the ids of its items.` : "`cadre show RUN` lists a run's.";
+    const hint = (await engine.store.getRun(id))
+      ? `That is a run: \`cadre show ${id}\` gives the ids of its items.`
+      : "`cadre show RUN` lists a run's.";
     throw new CadreError("not_found", `There is no pending item "${id}". ${hint}`);
   }
   const row = await rowOf(engine, stored.runId);
-  if (stored.decided) throw conflict(`${stored.decided.by} has already decided ${id}: ${stored.decided.decision.action}.`);
-  if (hasEnded(row.status)) throw conflict(`The run ${row.id} has ended (${row.status}), so there is nothing to decide.`);
-  const item = batch === undefined ? stored : (await show(engine, row.id)).pending.find((pending) => pending.id === id);
+  if (stored.decided)
+    throw conflict(`${stored.decided.by} has already decided ${id}: ${stored.decided.decision.action}.`);
+  if (hasEnded(row.status))
+    throw conflict(`The run ${row.id} has ended (${row.status}), so there is nothing to decide.`);
+  const item =
+    batch === undefined ? stored : (await show(engine, row.id)).pending.find((pending) => pending.id === id);
   if (!item) throw conflict(`That batch has changed since it was shown. Look again: cadre show ${row.id}`);
   return { row, item };
 }
 
 function chosen(choices: readonly string[], answer: Json): string {
   const given = asText(answer).trim();
-  const choice = choices.find((each) => each === given) ?? choices.find((each) => each.toLowerCase() === given.toLowerCase());
-  if (choice === undefined) throw wrongCall(`"${given}" is not one of the choices. ${suggest(given, choices)}`);
+  const choice =
+    choices.find((each) => each === given) ??
+    choices.find((each) => each.toLowerCase() === given.toLowerCase());
+  if (choice === undefined)
+    throw wrongCall(`"${given}" is not one of the choices. ${suggest(given, choices)}`);
   return choice;
 }
 
@@ -44,11 +52,13 @@ async function checked(engine: Engine, row: RunRow, item: Pending, decision: Dec
   if (!ACTIONS[item.kind].includes(decision.action)) {
     throw wrongCall(`${item.id} is of the kind ${item.kind}: ${ACTIONS[item.kind].join(" or ")} it.`);
   }
-  if (decision.action === "answer" && item.choices) return { ...decision, answer: chosen(item.choices, decision.answer) };
+  if (decision.action === "answer" && item.choices)
+    return { ...decision, answer: chosen(item.choices, decision.answer) };
   if (decision.action !== "approve") return decision;
   const { args, except = [] } = decision;
   const rows = item.items?.length ?? 0;
-  if (except.length > 0 && rows === 0) throw wrongCall(`${item.id} is one call, not a batch: approve or reject it.`);
+  if (except.length > 0 && rows === 0)
+    throw wrongCall(`${item.id} is one call, not a batch: approve or reject it.`);
   if (except.some((number) => number > rows)) throw wrongCall(`The batch has rows 1 to ${rows}.`);
   if (!args) return decision;
   if (rows > 0) throw wrongCall("To edit a call in a batch, approve that row by its own id.");

@@ -40,7 +40,11 @@ function topStep({ job, organisation, constants }: ActiveRun, agent: string): [S
   const { output = null } = constants.previous as { output?: Frame["inputs"][string] };
   const inputs = { ...(!graph && output !== null && { last_answer: output }), ...job.inputs };
   const frame = { inputs, given: inputs, files: [], steps: {} };
-  if (graph) return [{ agent, steps: graph.steps, output: graph.output, description: graph.description }, { ...frame, author: "person" }];
+  if (graph)
+    return [
+      { agent, steps: graph.steps, output: graph.output, description: graph.description },
+      { ...frame, author: "person" },
+    ];
   return [{ agent, task: job.request, skill: job.skill }, frame];
 }
 
@@ -57,7 +61,8 @@ async function work(engine: Engine, run: ActiveRun, name: string, signal: AbortS
   } catch (thrown) {
     const halt = signal.reason ?? thrown;
     if (!(halt instanceof Halt)) return { status: "failed", error: run.redact(failureOf(halt, "")) };
-    if (halt.reason === "limit") return { status: "failed", error: { code: "limit_exceeded", message: halt.message } };
+    if (halt.reason === "limit")
+      return { status: "failed", error: { code: "limit_exceeded", message: halt.message } };
     if (halt.reason === "waiting") return { status: "waiting", wakeAt: run.inbox.wakeAt };
     return { status: halt.reason === "cancel" ? "cancelled" : "queued" };
   }
@@ -67,7 +72,12 @@ function reportDecisions({ inbox, records, writer }: ActiveRun): void {
   for (const row of inbox.decided()) {
     if (!row.decided || records.get(`!decided:${row.id}`)) continue;
     records.put(`!decided:${row.id}`, {});
-    writer.emit(row, { type: "pending.decided", id: row.id, action: row.decided.decision.action, by: row.decided.by });
+    writer.emit(row, {
+      type: "pending.decided",
+      id: row.id,
+      action: row.decided.decision.action,
+      by: row.decided.by,
+    });
   }
 }
 
@@ -95,14 +105,16 @@ class Driver {
 
   /** Renews the lease, and takes in decisions and cancellation. */
   poll(): Promise<void> {
-    this.polling = this.polling.then(async () => {
-      if (!this.lease) return;
-      const news = await this.engine.store.renew(this.lease, LEASE_MS);
-      if (!this.lease) return;
-      if (!news) throw new CadreError("lease_lost", "Another process has taken this run over.");
-      if (news.cancelRequested) this.stop.abort(new Halt("cancel"));
-      await this.run?.inbox.poll(news.decisions);
-    }).catch((error) => this.fail(error));
+    this.polling = this.polling
+      .then(async () => {
+        if (!this.lease) return;
+        const news = await this.engine.store.renew(this.lease, LEASE_MS);
+        if (!this.lease) return;
+        if (!news) throw new CadreError("lease_lost", "Another process has taken this run over.");
+        if (news.cancelRequested) this.stop.abort(new Halt("cancel"));
+        await this.run?.inbox.poll(news.decisions);
+      })
+      .catch((error) => this.fail(error));
     return this.polling;
   }
 
@@ -145,10 +157,18 @@ class Driver {
       // From here on a poll must write nothing, so that the run's last event is the last.
       this.lease = undefined;
       await this.polling;
-      const last = { type: "run.finished" as const, status, error: error ?? undefined, usage: { ...run.budget.usage } };
+      const last = {
+        type: "run.finished" as const,
+        status,
+        error: error ?? undefined,
+        usage: { ...run.budget.usage },
+      };
       const state = { ...ending, finishedAt: hasEnded(status) ? Date.now() : null };
       const waits = status === "waiting";
-      if (!(waits && run.inbox.news !== news) && (await run.writer.release(row.agent, last, state, waits ? run.inbox.seen : undefined))) {
+      if (
+        !(waits && run.inbox.news !== news) &&
+        (await run.writer.release(row.agent, last, state, waits ? run.inbox.seen : undefined))
+      ) {
         if (status === "queued") announceQueued(this.engine, row.id);
         return;
       }
@@ -175,7 +195,10 @@ export async function drive(engine: Engine, id: string, reopening?: Reopening): 
   if (engine.driving.has(id) || engine.closing) return false;
   const driver = new Driver(engine);
   const turn = driver.drive(row, reopening).finally(() => engine.driving.delete(id));
-  const done = turn.then(() => {}, () => {});
+  const done = turn.then(
+    () => {},
+    () => {},
+  );
   engine.driving.set(id, { done, poll: () => driver.poll(), drain: (graceMs) => driver.drain(graceMs) });
   return turn;
 }

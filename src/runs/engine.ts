@@ -34,7 +34,11 @@ export interface Engine {
 export function createEngine(company: Company, store: Store): Engine {
   let perform: Promise<Desk["perform"]> | undefined;
   // LangGraph loads only when something is run.
-  const load = async () => (await import("../units/perform.js")).performer(store.checkpointer, (agent) => company.setup.hosted[agent]);
+  const load = async () =>
+    (await import("../units/perform.js")).performer(
+      store.checkpointer,
+      (agent) => company.setup.hosted[agent],
+    );
   return {
     company,
     store,

@@ -24,10 +24,18 @@ export interface Carrying {
 }
 
 /** Drives a run until it ends or waits. While another driver has it, follows it instead, ready to take over. */
-export async function carryOn(engine: Engine, id: string, { signal, onEvent, reopening }: Carrying): Promise<void> {
+export async function carryOn(
+  engine: Engine,
+  id: string,
+  { signal, onEvent, reopening }: Carrying,
+): Promise<void> {
   const { store } = engine;
   const tell = teller(id, onEvent ? (await rowOf(engine, id)).seq : 0, onEvent);
-  const stop = () => void store.requestCancel(id).then(() => engine.driving.get(id)?.poll()).catch(() => {});
+  const stop = () =>
+    void store
+      .requestCancel(id)
+      .then(() => engine.driving.get(id)?.poll())
+      .catch(() => {});
   if (onEvent) engine.listeners.add(tell.hear);
   signal?.addEventListener("abort", stop);
   try {
@@ -37,10 +45,16 @@ export async function carryOn(engine: Engine, id: string, { signal, onEvent, reo
         if (isCadreError(error) && error.code === "lease_lost") return false;
         throw error;
       });
-      if (!driven) await Promise.race([sleep(POLL_MS), ...(engine.driving.has(id) ? [engine.driving.get(id)?.done] : [])]);
+      if (!driven)
+        await Promise.race([
+          sleep(POLL_MS),
+          ...(engine.driving.has(id) ? [engine.driving.get(id)?.done] : []),
+        ]);
       const row = driven || engine.closing ? undefined : await rowOf(engine, id);
-      if (onEvent && (!driven || tell.behind())) for (const event of await store.events(id, tell.seq())) tell.hear(event);
-      if (!row || hasEnded(row.status) || (row.status === "waiting" && row.holder === null)) return tell.finish();
+      if (onEvent && (!driven || tell.behind()))
+        for (const event of await store.events(id, tell.seq())) tell.hear(event);
+      if (!row || hasEnded(row.status) || (row.status === "waiting" && row.holder === null))
+        return tell.finish();
     }
   } finally {
     engine.listeners.delete(tell.hear);
@@ -92,7 +106,10 @@ export async function* eventsOf(
 }
 
 /** A run as its events, and then what `start` resolves to. Leaving early aborts the signal that `start` got. */
-export async function* streamOf<T>(start: (carrying: Carrying) => Promise<T>, signal?: AbortSignal): AsyncGenerator<RunEvent, T> {
+export async function* streamOf<T>(
+  start: (carrying: Carrying) => Promise<T>,
+  signal?: AbortSignal,
+): AsyncGenerator<RunEvent, T> {
   const left = new AbortController();
   const queue: RunEvent[] = [];
   let wake = () => {};

@@ -7,16 +7,25 @@ export type Logger = Pick<winston.Logger, "log">;
 
 function levelOf(event: RunEvent): string {
   if (event.type === "run.finished" && event.error) return "error";
-  if (("error" in event && event.error) || event.type === "plan.refused" || event.type === "run.flagged") return "warn";
+  if (("error" in event && event.error) || event.type === "plan.refused" || event.type === "run.flagged")
+    return "warn";
   return /^(run|pending|plan)\.|^(step|tool)\.finished/.test(event.type) ? "info" : "debug";
 }
 
 /** Writes events to `given`, or else as JSON lines to `.cadre/logs/`, at the level that CADRE_LOG names. */
-export function openLog({ dir, env }: Settings, given?: Logger): { write(event: RunEvent): void; close(): Promise<void> } {
+export function openLog(
+  { dir, env }: Settings,
+  given?: Logger,
+): { write(event: RunEvent): void; close(): Promise<void> } {
   const level = env.CADRE_LOG?.trim().toLowerCase() || "info";
   const filename = join(dir, ".cadre", "logs", "cadre.log");
-  const file = given || level === "off" ? undefined : new winston.transports.File({ filename, maxsize: 10 * 2 ** 20, maxFiles: 5, tailable: true });
-  const own = file && winston.createLogger({ level: level in winston.config.npm.levels ? level : "info", transports: [file] });
+  const file =
+    given || level === "off"
+      ? undefined
+      : new winston.transports.File({ filename, maxsize: 10 * 2 ** 20, maxFiles: 5, tailable: true });
+  const own =
+    file &&
+    winston.createLogger({ level: level in winston.config.npm.levels ? level : "info", transports: [file] });
   // A full disk must not stop a run that can still write to its store.
   own?.on("error", () => {});
   return {
@@ -24,7 +33,13 @@ export function openLog({ dir, env }: Settings, given?: Logger): { write(event: 
       const entry = levelOf(event);
       if (own && !own.isLevelEnabled(entry)) return;
       // What tools and models were given or said stays in the store.
-      const { type, preview: _preview, args: _args, plan: _plan, ...fields } = event as RunEvent & Record<string, unknown>;
+      const {
+        type,
+        preview: _preview,
+        args: _args,
+        plan: _plan,
+        ...fields
+      } = event as RunEvent & Record<string, unknown>;
       (given ?? own)?.log({ level: entry, message: type, ...fields });
     },
     close: () =>

@@ -32,14 +32,16 @@ export interface Opening {
 export async function copyOf({ store, company }: Engine, row: RunRow): Promise<Organisation> {
   if (row.copy === company.setup.copy.hash) return company.setup.organisation;
   const json = await store.getCopy(row.copy);
-  if (json === undefined) throw new CadreError("store_failed", `The store has lost the files of the run ${row.id}.`);
+  if (json === undefined)
+    throw new CadreError("store_failed", `The store has lost the files of the run ${row.id}.`);
   return JSON.parse(json) as Organisation;
 }
 
 /** The organisation's rules as they are today, then the graph's: today's too, while it exists. */
 export function permissionsOf({ company }: Engine, job: Job, copy: Organisation): Permissions[] {
   const { settings, organisation } = company.setup;
-  const graph = job.graph === undefined ? undefined : (organisation.graphs[job.graph] ?? copy.graphs[job.graph]);
+  const graph =
+    job.graph === undefined ? undefined : (organisation.graphs[job.graph] ?? copy.graphs[job.graph]);
   return [settings.permissions, graph?.permissions ?? {}];
 }
 
@@ -47,20 +49,40 @@ async function openingOf(run: ActiveRun): Promise<Opening> {
   const { store, job, id, organisation } = run;
   const { graph, thread, slot } = job;
   const date = new Date(slot?.at ?? run.createdAt).toLocaleDateString("sv-SE", { timeZone: slot?.timezone });
-  const textOf = async (row: RunRow) => (row.error ? `That failed: ${row.error.message}` : row.output ? (await readResult(store, row.id, row.output)).text : `That is ${row.status}.`);
-  const earlier = thread === undefined ? [] : await store.listRuns({ thread, before: id, limit: HISTORY_RUNS });
+  const textOf = async (row: RunRow) =>
+    row.error
+      ? `That failed: ${row.error.message}`
+      : row.output
+        ? (await readResult(store, row.id, row.output)).text
+        : `That is ${row.status}.`;
+  const earlier =
+    thread === undefined ? [] : await store.listRuns({ thread, before: id, limit: HISTORY_RUNS });
   const history = await Promise.all(
     earlier.toReversed().map(async (row) => ({
       request: shorten(row.job.request ?? `Run the graph ${row.job.graph}.`, HISTORY_CHARS),
       answer: shorten(await textOf(row), HISTORY_CHARS),
     })),
   );
-  const reads = graph !== undefined && JSON.stringify([organisation.graphs[graph], Object.values(organisation.skills).map(({ plan }) => plan)]).includes("previous");
-  const candidates = reads ? await store.listRuns({ graph, status: "succeeded", limit: HISTORY_RUNS }) : earlier;
+  const reads =
+    graph !== undefined &&
+    JSON.stringify([
+      organisation.graphs[graph],
+      Object.values(organisation.skills).map(({ plan }) => plan),
+    ]).includes("previous");
+  const candidates = reads
+    ? await store.listRuns({ graph, status: "succeeded", limit: HISTORY_RUNS })
+    : earlier;
   const last = candidates.find((row) => row.status === "succeeded" && !row.job.planOnly);
   if (!last) return { date, history };
   const { output = null, text = "" } = last.output ? await readResult(store, last.id, last.output) : {};
-  return { date, history, previous: { result: run.results.keep(output, text).id, startedAt: new Date(last.createdAt).toISOString() } };
+  return {
+    date,
+    history,
+    previous: {
+      result: run.results.keep(output, text).id,
+      startedAt: new Date(last.createdAt).toISOString(),
+    },
+  };
 }
 
 /** Gives each start that a dead process left open its finish. */
@@ -74,13 +96,22 @@ async function closeOpenStarts({ store, id, writer, budget }: ActiveRun, agent: 
       "tool call": { type: "tool.finished", call: node.id, tool: node.label, status },
     };
     const call = calls[node.kind];
-    writer.emit({ step: call ? (node.parent?.id ?? "") : node.id, agent: node.agent }, call ?? { type: "step.finished", status });
+    writer.emit(
+      { step: call ? (node.parent?.id ?? "") : node.id, agent: node.agent },
+      call ?? { type: "step.finished", status },
+    );
   }
   writer.emit({ step: "", agent }, { type: "run.finished", status: "queued", usage: { ...budget.usage } });
 }
 
 /** Reads a run into memory, under its lease. */
-export async function openRun(engine: Engine, setup: Setup, row: RunRow, lease: Lease, onBroken: (error: unknown) => void): Promise<ActiveRun> {
+export async function openRun(
+  engine: Engine,
+  setup: Setup,
+  row: RunRow,
+  lease: Lease,
+  onBroken: (error: unknown) => void,
+): Promise<ActiveRun> {
   const { store } = engine;
   const { id, job, createdAt } = row;
   const fresh = row.seq === 0 && row.rerunOf === null;
@@ -90,11 +121,25 @@ export async function openRun(engine: Engine, setup: Setup, row: RunRow, lease: 
     fresh ? [] : store.effects(id),
     fresh ? [] : store.pending(id),
   ]);
-  const graph = job.graph === undefined ? undefined : (setup.organisation.graphs[job.graph] ?? organisation.graphs[job.graph]);
+  const graph =
+    job.graph === undefined
+      ? undefined
+      : (setup.organisation.graphs[job.graph] ?? organisation.graphs[job.graph]);
   const steps = [...stored.keys()].filter((key) => !key.includes("!"));
-  const budget = new Budget({ ...DEFAULT_LIMITS, ...setup.settings.limits, ...graph?.limits, ...job.limits }, { ...row, steps });
+  const budget = new Budget(
+    { ...DEFAULT_LIMITS, ...setup.settings.limits, ...graph?.limits, ...job.limits },
+    { ...row, steps },
+  );
   const writer = new Writer(store, lease, row.seq, {
-    state: () => ({ status: "running", usage: { ...budget.usage }, activeMs: budget.activeMs, job, error: null, wakeAt: null, finishedAt: null }),
+    state: () => ({
+      status: "running",
+      usage: { ...budget.usage },
+      activeMs: budget.activeMs,
+      job,
+      error: null,
+      wakeAt: null,
+      finishedAt: null,
+    }),
     onEvent: (event) => engine.listeners.forEach((listener) => void listener(event)),
     onBroken,
   });
@@ -114,14 +159,18 @@ export async function openRun(engine: Engine, setup: Setup, row: RunRow, lease: 
     redact: setup.redact,
     writer,
     records: new Records(stored, (key, value) => writer.draft.records.push([key, value])),
-    results: new Results((result) => readResult(store, id, result), (result, json) => writer.draft.results.push([result, json])),
+    results: new Results(
+      (result) => readResult(store, id, result),
+      (result, json) => writer.draft.results.push([result, json]),
+    ),
     effects: new Map(effects.map((effect) => [effect.id, effect])),
     inbox: new Inbox(store, writer, row, pending),
     budget,
   };
   if (row.status === "running") await closeOpenStarts(run, row.agent);
   writer.emit({ step: "", agent: row.agent }, { type: "run.started", resumed: row.seq > 0 });
-  const { date, previous } = run.records.get<Opening>("!opening") ?? run.records.put("!opening", await openingOf(run));
+  const { date, previous } =
+    run.records.get<Opening>("!opening") ?? run.records.put("!opening", await openingOf(run));
   const output = previous ? (await run.results.get(previous.result)).output : null;
   run.constants = { run: { id, date }, previous: { output, startedAt: previous?.startedAt ?? null } };
   await restoreFiles(run);

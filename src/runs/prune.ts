@@ -9,7 +9,10 @@ import type { Engine } from "./engine.js";
 const policySchema = z.object({ olderThan: durationSchema.default("30d"), keep: z.int().min(0).default(0) });
 
 /** Reports and other files in the workspace are the user's, and stay. */
-export async function prune({ store, company }: Engine, policy: { olderThan?: string; keep?: number }): Promise<number> {
+export async function prune(
+  { store, company }: Engine,
+  policy: { olderThan?: string; keep?: number },
+): Promise<number> {
   const { olderThan, keep } = parsed(policySchema, policy);
   const pruned = await store.prune({ before: Date.now() - toMs(olderThan) + 1, keep });
   const { dir } = company.setup.settings;

@@ -22,7 +22,11 @@ function treeOf(records: Map<string, Json>): Branch {
     const [scope = ""] = key.split("!", 1);
     let branch = root;
     for (const part of scope.split("/").slice(2)) {
-      const child = branch.children.get(part) ?? { scope: `${branch.scope}/${part}`, records: new Map(), children: new Map() };
+      const child = branch.children.get(part) ?? {
+        scope: `${branch.scope}/${part}`,
+        records: new Map(),
+        children: new Map(),
+      };
       branch.children.set(part, child);
       branch = child;
     }
@@ -49,9 +53,13 @@ function* keptInside(step: Branch, scope: string, from: string | undefined): Gen
   // The skills that a loop started belong to its turns, which are not kept.
   const steps = [...list.children].filter(([segment]) => !segment.includes("~"));
   const leads = (branch: Branch) => from !== undefined && isWithin(from, pathOf(branch.scope));
-  const causes = steps.filter(([, branch]) => leads(branch) || !["succeeded", "skipped"].includes(outcomeOf(branch)?.status ?? ""));
+  const causes = steps.filter(
+    ([, branch]) => leads(branch) || !["succeeded", "skipped"].includes(outcomeOf(branch)?.status ?? ""),
+  );
   // A failure that a later plan got past is history, unless the rerun starts there.
-  const rounds = causes.filter(([, branch]) => from === undefined || leads(branch)).map(([, branch]) => outcomeOf(branch)?.round ?? Number.POSITIVE_INFINITY);
+  const rounds = causes
+    .filter(([, branch]) => from === undefined || leads(branch))
+    .map(([, branch]) => outcomeOf(branch)?.round ?? Number.POSITIVE_INFINITY);
   const lastRound = Math.min(...rounds);
   const stale = new Set(causes.map(([segment]) => segment));
   const dependsOnStale = (branch: Branch) => outcomeOf(branch)?.needs?.some((need) => stale.has(need));
@@ -60,13 +68,19 @@ function* keptInside(step: Branch, scope: string, from: string | undefined): Gen
     for (const [segment, branch] of steps) if (dependsOnStale(branch)) stale.add(segment);
   }
   for (const [name, value] of list.records) {
-    if (name.startsWith("!plan:") && Number(name.slice(6)) <= lastRound && causes.length > 0) yield [into + name, value];
+    if (name.startsWith("!plan:") && Number(name.slice(6)) <= lastRound && causes.length > 0)
+      yield [into + name, value];
   }
   for (const [segment, branch] of steps) {
     const round = outcomeOf(branch)?.round ?? 0;
     if (round > lastRound) continue;
-    if (!stale.has(segment) || (round > 0 && round < lastRound && Number.isFinite(lastRound))) yield* whole(branch, `${into}/${segment}`);
-    else if (!dependsOnStale(branch) && pathOf(branch.scope) !== from && (outcomeOf(branch) || from === undefined || leads(branch))) {
+    if (!stale.has(segment) || (round > 0 && round < lastRound && Number.isFinite(lastRound)))
+      yield* whole(branch, `${into}/${segment}`);
+    else if (
+      !dependsOnStale(branch) &&
+      pathOf(branch.scope) !== from &&
+      (outcomeOf(branch) || from === undefined || leads(branch))
+    ) {
       yield* keptInside(branch, `${into}/${segment}`, from);
     }
   }
@@ -78,19 +92,27 @@ function* pathsIn(branch: Branch): Generator<string> {
 }
 
 /** Queues a new run on today's files. Any effect that the old run made, in a step that is done again, asks first. */
-export async function rerun(engine: Engine, id: string, { from, id: newId }: { from?: string; id?: string }): Promise<string> {
+export async function rerun(
+  engine: Engine,
+  id: string,
+  { from, id: newId }: { from?: string; id?: string },
+): Promise<string> {
   const { store } = engine;
   const row = await rowOf(engine, id);
-  if (!hasEnded(row.status)) throw new CadreError("conflict", `The run ${id} is ${row.status}. Resume it, or cancel it first.`);
+  if (!hasEnded(row.status))
+    throw new CadreError("conflict", `The run ${id} is ${row.status}. Resume it, or cancel it first.`);
   const records = await store.records(id);
   const tree = treeOf(records);
   const paths = [...new Set(pathsIn(tree))].filter(Boolean);
-  if (from !== undefined && !paths.includes(from)) throw wrongCall(`The run ${id} has no step "${from}". ${suggest(from, paths)}`);
+  if (from !== undefined && !paths.includes(from))
+    throw wrongCall(`The run ${id} has no step "${from}". ${suggest(from, paths)}`);
   const afresh = from === undefined && row.status === "succeeded";
   const kept = afresh ? [] : [...keptInside(tree, ROOT_SCOPE, from)];
 
   const keptEffects = new Set(kept.map(([, record]) => (record as Partial<Deed>).effect));
-  const made = (await store.effects(id)).filter((effect) => effect.status !== "failed" && !keptEffects.has(effect.id));
+  const made = (await store.effects(id)).filter(
+    (effect) => effect.status !== "failed" && !keptEffects.has(effect.id),
+  );
   const prior: Prior[] = [
     ...((records.get("!prior") as Prior[] | undefined) ?? []),
     ...made.map(({ tool, step }) => ({ tool, step, runId: id, asks: true })),
@@ -98,13 +120,21 @@ export async function rerun(engine: Engine, id: string, { from, id: newId }: { f
   const shared = [...records].filter(([key]) => !afresh && (key === "!opening" || key.startsWith("!file:")));
   const seed: [string, Json][] = [...kept, ...shared, ["!prior", prior as unknown as Json]];
   const ids = seed.flatMap(([, record]) => {
-    const { result, id: file, previous } = record as { result?: string; id?: string; previous?: { result: string } };
+    const {
+      result,
+      id: file,
+      previous,
+    } = record as { result?: string; id?: string; previous?: { result: string } };
     return result ?? file ?? previous?.result ?? [];
   });
   const results: [string, string][] = [];
   for (const result of new Set(ids)) results.push([result, (await store.result(id, result)) ?? "{}"]);
 
-  const run = await createRun(engine, { ...row.job, id: newId }, { rerun: { of: id, seed: { records: seed, results } } });
+  const run = await createRun(
+    engine,
+    { ...row.job, id: newId },
+    { rerun: { of: id, seed: { records: seed, results } } },
+  );
   announceQueued(engine, run.id);
   return run.id;
 }

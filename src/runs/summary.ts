@@ -31,7 +31,12 @@ async function resultsBeside(run: ActiveRun, output: string | undefined): Promis
   const shown = output === undefined ? [] : [(await run.results.get(output)).text];
   const results: Summary["results"] = [];
   for (const { step, result } of candidates.slice(0, 4 * MOST_RESULTS)) {
-    if (result === undefined || results.length === MOST_RESULTS || results.some((listed) => listed.result === result)) continue;
+    if (
+      result === undefined ||
+      results.length === MOST_RESULTS ||
+      results.some((listed) => listed.result === result)
+    )
+      continue;
     const { text } = await run.results.get(result);
     if (shown.some((earlier) => earlier.includes(text))) continue;
     shown.push(text);

@@ -8,13 +8,29 @@ import { SUMMARY, type Summary } from "./summary.js";
 
 const iso = (time: number | null) => (time === null ? undefined : new Date(time).toISOString());
 
-const withoutUndefined = <T extends object>(value: T): T => Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
+const withoutUndefined = <T extends object>(value: T): T =>
+  Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
 
 export function summaryOf(row: RunRow): RunSummary {
   const { id, status, agent, usage, job } = row;
-  const times = { createdAt: new Date(row.createdAt).toISOString(), finishedAt: iso(row.finishedAt), wakeAt: iso(row.wakeAt) };
+  const times = {
+    createdAt: new Date(row.createdAt).toISOString(),
+    finishedAt: iso(row.finishedAt),
+    wakeAt: iso(row.wakeAt),
+  };
   const { request, graph, thread } = job;
-  return withoutUndefined({ id, status, request, graph, agent, thread, rerunOf: row.rerunOf ?? undefined, ...times, error: row.error ?? undefined, usage });
+  return withoutUndefined({
+    id,
+    status,
+    request,
+    graph,
+    agent,
+    thread,
+    rerunOf: row.rerunOf ?? undefined,
+    ...times,
+    error: row.error ?? undefined,
+    usage,
+  });
 }
 
 const inOrder = new Intl.Collator("en", { numeric: true });
@@ -26,13 +42,21 @@ export function pendingOf(row: RunRow, rows: readonly PendingRow[], summary?: Su
   const groups = new Map<string, PendingRow[]>();
   for (const item of rows.filter(({ id, decided }) => !decided && (awaited?.has(id) ?? true))) {
     const key = item.batch ?? item.id;
-    groups.set(key, groups.get(key) ?? []).get(key)?.push(item);
+    groups
+      .set(key, groups.get(key) ?? [])
+      .get(key)
+      ?.push(item);
   }
   return [...groups.values()].map((group) => {
-    const [{ runId: _run, batch: _batch, ...first }] = group.sort((a, b) => inOrder.compare(a.step, b.step)) as [PendingRow];
+    const [{ runId: _run, batch: _batch, ...first }] = group.sort((a, b) =>
+      inOrder.compare(a.step, b.step),
+    ) as [PendingRow];
     if (group.length === 1) return withoutUndefined(first);
     const items = group.map(({ id, step, args = {} }) => ({ id, step, args }));
-    const id = `${first.id}-${hashValue(items.map((item) => item.id), 6)}`;
+    const id = `${first.id}-${hashValue(
+      items.map((item) => item.id),
+      6,
+    )}`;
     return withoutUndefined({ ...first, id, step: first.step.replace(/\[.*/, ""), items });
   });
 }
@@ -40,7 +64,11 @@ export function pendingOf(row: RunRow, rows: readonly PendingRow[], summary?: Su
 export async function show(engine: Engine, id: string): Promise<Run> {
   const { store, company } = engine;
   const row = await rowOf(engine, id);
-  const [records, pending, effects] = await Promise.all([store.records(id, SUMMARY), store.pending(id), store.effects(id)]);
+  const [records, pending, effects] = await Promise.all([
+    store.records(id, SUMMARY),
+    store.pending(id),
+    store.effects(id),
+  ]);
   const summary = records.get(SUMMARY) as Summary | undefined;
   const { output = null, text = "" } = row.output ? await readResult(store, id, row.output) : {};
   const results = (summary?.results ?? []).map(async ({ step, result }) => {
@@ -56,9 +84,24 @@ export async function show(engine: Engine, id: string): Promise<Run> {
     results: await Promise.all(results),
     pending: pendingOf(row, pending, summary),
     decisions: pending.flatMap(({ id, step, decided }) =>
-      decided ? { id, step, action: decided.decision.action, by: decided.by, at: new Date(decided.at).toISOString() } : [],
+      decided
+        ? {
+            id,
+            step,
+            action: decided.decision.action,
+            by: decided.by,
+            at: new Date(decided.at).toISOString(),
+          }
+        : [],
     ),
-    effects: effects.map(({ id, step, agent, tool, args, status }) => ({ id, step, agent, tool, args, status })),
+    effects: effects.map(({ id, step, agent, tool, args, status }) => ({
+      id,
+      step,
+      agent,
+      tool,
+      args,
+      status,
+    })),
     files: await openablePaths(store, id, company.setup.settings.dir, files),
     warnings: summary?.warnings ?? [],
   };

@@ -1,3 +1,4 @@
 import type { Service, ServiceOptions } from "../api.js";
 import type { Engine } from "../runs/engine.js";
-export const startService = (_engine: Engine, _options: ServiceOptions): Promise<Service> => Promise.reject(new Error("Not built yet."));
+export const startService = (_engine: Engine, _options: ServiceOptions): Promise<Service> =>
+  Promise.reject(new Error("Not built yet."));

@@ -10,17 +10,24 @@ import { complete, patiently } from "./model-call.js";
 import { briefText, render } from "./prompts.js";
 
 /** The error for a required effect that no record shows, in this scope or in an earlier try at the same work. */
-export function missingEffect({ run, scope, prior }: Place, effects: Effects | undefined): CadreError | undefined {
+export function missingEffect(
+  { run, scope, prior }: Place,
+  effects: Effects | undefined,
+): CadreError | undefined {
   if (effects !== "required" && typeof effects !== "object") return undefined;
   const made = [
     ...run.records.deedsUnder(scope).filter((deed) => deed.effect && deed.result),
     ...prior.filter(({ effect, asks }) => asks && effect && run.effects.get(effect)?.status === "done"),
   ];
   if (effects === "required") {
-    return made.length > 0 ? undefined : new CadreError("effect_missing", "The task had to change something, and no such call succeeded.");
+    return made.length > 0
+      ? undefined
+      : new CadreError("effect_missing", "The task had to change something, and no such call succeeded.");
   }
   const missing = effects.required.find((pattern) => !made.some(({ tool }) => matchesTool([pattern], tool)));
-  return missing ? new CadreError("effect_missing", `The task had to call ${missing}, and no such call succeeded.`) : undefined;
+  return missing
+    ? new CadreError("effect_missing", `The task had to call ${missing}, and no such call succeeded.`)
+    : undefined;
 }
 
 /** `output`, or the JSON that it holds as text, if that fits the schema. Throws `invalid_output` if neither does. */
@@ -53,7 +60,9 @@ export async function review(place: Place, criteria: string, brief: Brief, work:
     { role: "system" as const, text: render("review", { criteria }) },
     { role: "user" as const, text: `${task}\n\nThe work:\n${preview(work.text, SMALL_RESULT_CHARS)}` },
   ];
-  const verdict = await patiently(place, () => complete(place, "review", { purpose: "review", messages, schema: VERDICT }));
+  const verdict = await patiently(place, () =>
+    complete(place, "review", { purpose: "review", messages, schema: VERDICT }),
+  );
   const { problems } = verdict as { problems: string[] };
   if (problems.length > 0) throw new CadreError("review_failed", `The review found: ${problems.join(" ")}`);
 }

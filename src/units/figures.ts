@@ -5,16 +5,18 @@ const FIGURE = /\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?/g;
 const LIST_MARK = /^\s*\d+[.)]\s/gm;
 const MOST_FLAGGED = 10;
 
-const valueOf = (figure: string) => Number(figure.replaceAll(",", ""));
+const amountOf = (figure: string) => Number(figure.replaceAll(",", ""));
 
 /** The figures of two digits or more in `text` that stand in no source, as they are or rounded. */
 export function unsourcedFigures(text: string, sources: readonly string[]): string[] {
   const typed = withoutReferences(text).replace(LIST_MARK, "").match(FIGURE) ?? [];
-  const open = new Map(typed.filter((figure) => figure.length > 1).map((figure) => [valueOf(figure), figure]));
+  const open = new Map(
+    typed.filter((figure) => figure.length > 1).map((figure) => [amountOf(figure), figure]),
+  );
   for (const source of sources) {
     if (open.size === 0) break;
     for (const [figure] of source.matchAll(FIGURE)) {
-      const value = valueOf(figure);
+      const value = amountOf(figure);
       for (const digits of [0, 1, 2]) open.delete(Number(value.toFixed(digits)));
       open.delete(value);
       // In CSV and JSON, 12,345 may be two figures.
@@ -27,5 +29,8 @@ export function unsourcedFigures(text: string, sources: readonly string[]): stri
 export function flagFigures(place: Place, text: string, sources: readonly string[]): void {
   const figures = unsourcedFigures(text, sources).slice(0, MOST_FLAGGED);
   if (figures.length === 0) return;
-  flag(place, `${place.agent.name} wrote ${figures.join("; ")}, which no result or input that it read holds. Check it.`);
+  flag(
+    place,
+    `${place.agent.name} wrote ${figures.join("; ")}, which no result or input that it read holds. Check it.`,
+  );
 }

@@ -1,6 +1,13 @@
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
-import { Annotation, BaseCheckpointSaver, Command, END, interrupt, type LangGraphRunnableConfig } from "@langchain/langgraph";
+import {
+  Annotation,
+  BaseCheckpointSaver,
+  Command,
+  END,
+  interrupt,
+  type LangGraphRunnableConfig,
+} from "@langchain/langgraph";
 import { failureOf } from "../core/errors.js";
 import { passHalts } from "../journal/halt.js";
 import type { Brief, Desk, Ending } from "./brief.js";
@@ -30,7 +37,10 @@ export interface Move {
   progress: Progress;
 }
 
-export const end = (progress: Progress, ending: Ending): Move => ({ to: END, progress: { ...progress, ending } });
+export const end = (progress: Progress, ending: Ending): Move => ({
+  to: END,
+  progress: { ...progress, ending },
+});
 
 /** Makes a graph node of `move`. A failure ends the graph as a value; a halt parks it, to run this node again. */
 export function node<A extends Assignment>(move: (assignment: A, progress: Progress) => Promise<Move>) {
@@ -113,8 +123,15 @@ export async function runGraph<A extends Assignment>(graph: UnitGraph, assignmen
   const configurable = { thread_id: run.id + SEPARATOR + scope };
   const begun = await (graph.checkpointer as BaseCheckpointSaver).getTuple({ configurable });
   // Turns are bounded by the agent's own limits.
-  const config = { configurable, context: { assignment }, recursionLimit: Number.MAX_SAFE_INTEGER, durability: "async" };
-  const { progress } = await detached(() => graph.invoke(begun ? null : { progress: { turn: 1, tries: 0 } }, config));
+  const config = {
+    configurable,
+    context: { assignment },
+    recursionLimit: Number.MAX_SAFE_INTEGER,
+    durability: "async",
+  };
+  const { progress } = await detached(() =>
+    graph.invoke(begun ? null : { progress: { turn: 1, tries: 0 } }, config),
+  );
   if (assignment.halt !== undefined) throw assignment.halt;
   if (!progress?.ending) throw new Error(`The graph at ${scope} stopped without an ending.`);
   return progress.ending;

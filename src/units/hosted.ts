@@ -13,7 +13,9 @@ export interface HostedGraph {
 async function load(location: string): Promise<HostedGraph> {
   const split = location.lastIndexOf(":");
   const { tsImport } = await import("tsx/esm/api");
-  const graph = (await tsImport(pathToFileURL(location.slice(0, split)).href, import.meta.url))[location.slice(split + 1)];
+  const graph = (await tsImport(pathToFileURL(location.slice(0, split)).href, import.meta.url))[
+    location.slice(split + 1)
+  ];
   if (typeof graph?.invoke === "function") return graph;
   throw new CadreError("invalid_files", `${location} is not a compiled graph.`);
 }
@@ -25,7 +27,10 @@ export async function runHosted(desk: Desk, brief: Brief, given: HostedGraph | u
   const messages = [{ role: "user", content: briefText(desk, brief, Number.POSITIVE_INFINITY) }];
   const input = { messages, task: brief.task, request: run.job.request ?? "", inputs: brief.inputs };
   const config = { signal, configurable: { thread_id: run.id + desk.scope } };
-  const state = (await detached(() => graph.invoke(input, config))) as { output?: Json; messages?: { text: string }[] };
+  const state = (await detached(() => graph.invoke(input, config))) as {
+    output?: Json;
+    messages?: { text: string }[];
+  };
   const output = isObject(state) ? (state.output ?? state.messages?.at(-1)?.text ?? state) : state;
   return { result: run.results.keep(run.redact(JSON.parse(JSON.stringify(output ?? null)))).id };
 }

@@ -14,23 +14,34 @@ export const modelOf = ({ run, agent }: Place): Model => run.models.get(run.job.
 
 const keyOf = (place: Place, name: string) => `${place.scope}!model:${name}`;
 
-export const recordedReply = (place: Place, name: string): Said | undefined => place.run.records.get(keyOf(place, name));
+export const recordedReply = (place: Place, name: string): Said | undefined =>
+  place.run.records.get(keyOf(place, name));
 
 /** One try at a model call. Its reply is recorded under `name`, and from then on replayed. */
-export async function callModel(place: Place, name: string, request: Omit<ModelRequest, "agent">): Promise<Said> {
+export async function callModel(
+  place: Place,
+  name: string,
+  request: Omit<ModelRequest, "agent">,
+): Promise<Said> {
   const { run, agent, signal } = place;
   const recorded = recordedReply(place, name);
   if (recorded) return recorded;
   const call = keyOf(place, name);
   const model = modelOf(place);
-  const { usage, model: used, ...said } = await run.budget.modelCall(signal, async () => {
+  const {
+    usage,
+    model: used,
+    ...said
+  } = await run.budget.modelCall(signal, async () => {
     emit(place, { type: "model.started", call, purpose: request.purpose });
     try {
       return run.redact(await model.call(run.redact({ ...request, agent: agent.name }), signal));
     } catch (caught) {
       const { code = "model_refused", transient, retryAfterMs } = isCadreError(caught) ? caught : {};
       const error = new CadreError(code, run.redact(messageOf(caught)), { transient, retryAfterMs });
-      const ending = signal.aborted ? { status: "interrupted" as const } : { status: "failed" as const, error: failureOf(error, place.step) };
+      const ending = signal.aborted
+        ? { status: "interrupted" as const }
+        : { status: "failed" as const, error: failureOf(error, place.step) };
       emit(place, { type: "model.finished", call, ...ending });
       throw signal.reason ?? error;
     }
@@ -42,7 +53,12 @@ export async function callModel(place: Place, name: string, request: Omit<ModelR
 }
 
 /** Announces a retry and waits for its turn. */
-export async function backOff(place: Place, retry: number, error: unknown, delayMs = backoffMs(retry, error)): Promise<void> {
+export async function backOff(
+  place: Place,
+  retry: number,
+  error: unknown,
+  delayMs = backoffMs(retry, error),
+): Promise<void> {
   emit(place, { type: "step.retried", attempt: retry + 1, error: failureOf(error, place.step), delayMs });
   await pause(delayMs, place.signal);
 }
@@ -68,10 +84,17 @@ export async function complete(
   const { schema } = request;
   let repair: Message[] = [];
   for (let tries = 0; ; tries++) {
-    const said = await callModel(place, `${name}.${tries}`, { ...request, messages: [...request.messages, ...repair] });
+    const said = await callModel(place, `${name}.${tries}`, {
+      ...request,
+      messages: [...request.messages, ...repair],
+    });
     const fault = faultIn(said, schema);
     if (!fault) return schema ? (said.value ?? null) : said.text;
-    if (tries === REPAIRS) throw new CadreError(schema ? "invalid_output" : "invalid_reply", `The model's reply cannot be used. ${fault}`);
+    if (tries === REPAIRS)
+      throw new CadreError(
+        schema ? "invalid_output" : "invalid_reply",
+        `The model's reply cannot be used. ${fault}`,
+      );
     repair = [
       { role: "assistant", text: said.text, toolCalls: [], replay: said.replay },
       { role: "user", text: `${fault} Reply again.` },

@@ -24,7 +24,8 @@ const templates = new Map<string, Template[]>();
 /** Renders a file of `prompts/`. A variable that is missing is an error. */
 export function render(name: "brief" | "employee" | "plan" | "results" | "review", values: object): string {
   const template =
-    templates.get(name) ?? liquid.parse(readFileSync(new URL(`../../src/units/prompts/${name}.md`, import.meta.url), "utf8"));
+    templates.get(name) ??
+    liquid.parse(readFileSync(new URL(`../../src/units/prompts/${name}.md`, import.meta.url), "utf8"));
   templates.set(name, template);
   return (liquid.renderSync(template, values) as string).trim();
 }
@@ -32,7 +33,10 @@ export function render(name: "brief" | "employee" | "plan" | "results" | "review
 const MOST_LISTED = 20;
 
 export function shownFiles({ run }: Place, files: readonly string[]): string {
-  return files.slice(0, MOST_LISTED).map((file) => portablePath(run.settings.dir, file)).join(", ");
+  return files
+    .slice(0, MOST_LISTED)
+    .map((file) => portablePath(run.settings.dir, file))
+    .join(", ");
 }
 
 function demand({ effects }: Brief): string {
@@ -53,7 +57,10 @@ export function briefText(place: Place, brief: Brief, chars: number): string {
     date: (run.constants.run as { date: string }).date,
     request: request === brief.task ? "" : request,
     task: brief.task,
-    inputs: Object.entries(brief.inputs).map(([name, value]) => ({ name, text: preview(run.results.textOf(value), chars) })),
+    inputs: Object.entries(brief.inputs).map(([name, value]) => ({
+      name,
+      text: preview(run.results.textOf(value), chars),
+    })),
     files: shownFiles(place, brief.files),
     demand: demand(brief),
     readOnly: place.readOnly,

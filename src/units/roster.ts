@@ -16,7 +16,10 @@ const toolsIn = (steps: Steps = {}): string[] =>
 /** The variables to set before a skill can work. Instructions can do with any one of their tools. */
 export function skillLacks({ tools }: Means, skill: Skill): string[] {
   const lacks = (skill.plan ? toolsIn(skill.plan.steps) : skill.tools).map((tool) => tools.missing(tool));
-  const usable = skill.plan || skill.entry ? lacks.every((names) => names.length === 0) : lacks.some((names) => names.length === 0);
+  const usable =
+    skill.plan || skill.entry
+      ? lacks.every((names) => names.length === 0)
+      : lacks.some((names) => names.length === 0);
   return usable ? [] : [...new Set(lacks.flat())];
 }
 
@@ -28,9 +31,11 @@ export function agentLacks(means: Means, agent: Agent): string[] {
   return lacks.some((names) => names.length === 0) ? [] : [...new Set(lacks.flat())];
 }
 
-export const membersOf = ({ organisation }: Means, lead: Agent): Agent[] => lead.team.flatMap((name) => organisation.agents[name] ?? []);
+export const membersOf = ({ organisation }: Means, lead: Agent): Agent[] =>
+  lead.team.flatMap((name) => organisation.agents[name] ?? []);
 
-const skillsOf = ({ organisation }: Means, agent: Agent): Skill[] => agent.skills.flatMap((name) => organisation.skills[name] ?? []);
+const skillsOf = ({ organisation }: Means, agent: Agent): Skill[] =>
+  agent.skills.flatMap((name) => organisation.skills[name] ?? []);
 
 export const usableSkills = (means: Means, agent: Agent): Skill[] =>
   skillsOf(means, agent).filter((skill) => skillLacks(means, skill).length === 0);
@@ -41,10 +46,14 @@ export function unavailableTo(means: Means, agent: Agent): string[] {
   const usable = members.filter((member) => agentLacks(means, member).length === 0);
   const lacking: [string, string[]][] = [
     ...members.map((member): [string, string[]] => [member.name, agentLacks(means, member)]),
-    ...[agent, ...usable].flatMap((holder) => skillsOf(means, holder)).map((skill): [string, string[]] => [skill.name, skillLacks(means, skill)]),
+    ...[agent, ...usable]
+      .flatMap((holder) => skillsOf(means, holder))
+      .map((skill): [string, string[]] => [skill.name, skillLacks(means, skill)]),
     ...agent.tools.map((tool): [string, string[]] => [tool, means.tools.missing(tool)]),
   ];
-  return lacking.flatMap(([name, variables]) => (variables.length > 0 ? `${name} (needs ${variables.join(", ")})` : []));
+  return lacking.flatMap(([name, variables]) =>
+    variables.length > 0 ? `${name} (needs ${variables.join(", ")})` : [],
+  );
 }
 
 /** The first tier of disclosure: `name(input, optional?): description`. */
@@ -72,11 +81,13 @@ function typeOf(schema: Json | undefined, depth: number): string {
   if (!isObject(schema.properties) || depth > 2) return String(schema.type ?? "any");
   const required = Array.isArray(schema.required) ? schema.required : [];
   const fields = Object.entries(schema.properties).map(([name, field]) => {
-    const about = isObject(field) && typeof field.description === "string" ? ` (${shorten(field.description, 160)})` : "";
+    const about =
+      isObject(field) && typeof field.description === "string" ? ` (${shorten(field.description, 160)})` : "";
     return `${name}${required.includes(name) ? "" : "?"}: ${typeOf(field, depth + 1)}${about}`;
   });
   return `{${fields.join(", ")}}`;
 }
 
 /** A tool as a planner reads it, in far fewer tokens than its JSON Schema. */
-export const toolLine = (tool: Tool): string => `${tool.name} ${typeOf(tool.inputSchema, 0)}: ${shorten(tool.description, 2000)}`;
+export const toolLine = (tool: Tool): string =>
+  `${tool.name} ${typeOf(tool.inputSchema, 0)}: ${shorten(tool.description, 2000)}`;

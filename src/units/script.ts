@@ -28,13 +28,24 @@ function server(desk: Desk, skill: Skill) {
   const counts = new Map<string, number>();
   let made = owed.size;
   const diverged = () =>
-    new CadreError("script_diverged", `The script of ${skill.name} took another path when it restarted. It must make the same calls for the same inputs: read times and random values through a tool.`);
+    new CadreError(
+      "script_diverged",
+      `The script of ${skill.name} took another path when it restarted. It must make the same calls for the same inputs: read times and random values through a tool.`,
+    );
 
   async function answer(name: string, call: ScriptCall): Promise<Json> {
-    if ("tool" in call) return patiently(desk, async (willRetry) => (await callTool(desk, { name, ...call, willRetry })).output);
+    if ("tool" in call)
+      return patiently(
+        desk,
+        async (willRetry) => (await callTool(desk, { name, ...call, willRetry })).output,
+      );
     const failed = run.records.get<Failure>(`${prefix}${name}`);
     if (failed) throw errorFrom(failed);
-    const request = { purpose: "prompt" as const, messages: [{ role: "user" as const, text: call.prompt }], schema: call.schema };
+    const request = {
+      purpose: "prompt" as const,
+      messages: [{ role: "user" as const, text: call.prompt }],
+      schema: call.schema,
+    };
     return patiently(desk, () => complete(desk, name, request)).catch((error) => {
       passHalts(error, desk.signal);
       throw errorFrom(run.records.put(`${prefix}${name}`, failureOf(error, desk.step)));
@@ -72,7 +83,15 @@ export async function runSkillScript(desk: Desk, skill: Skill, inputs: JsonObjec
   const { serve, finish } = server(desk, skill);
   const outDir = join(runFolder(run.settings.dir, run.id), hashText(scope, 12));
   const trusted = trust.includes("*") || trust.includes(skill.name);
-  const returned = await runScript({ skill, inputs, trusted, timeoutMs: toMs(timeout), outDir, signal, serve });
+  const returned = await runScript({
+    skill,
+    inputs,
+    trusted,
+    timeoutMs: toMs(timeout),
+    outDir,
+    signal,
+    serve,
+  });
   finish();
   const { output, text } = run.redact(returned);
   const files = await keepFiles(run, returned.files);

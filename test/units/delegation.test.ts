@@ -19,7 +19,10 @@ const mailsStock = {
 };
 
 test("takes a request through three levels, and carries the table by reference", async () => {
-  const { cadre, model } = await company({ director: [plan([{ agent: "operations", task: "List the stock." }])], ...readsStock });
+  const { cadre, model } = await company({
+    director: [plan([{ agent: "operations", task: "List the stock." }])],
+    ...readsStock,
+  });
   const run = await cadre.run("What is in stock?");
   expect(run).toMatchObject({ status: "succeeded", output: STOCK, usage: { modelCalls: 4 } });
   model.assertDone();
@@ -28,13 +31,20 @@ test("takes a request through three levels, and carries the table by reference",
 test("waits for an approval at the third level, and goes on in another Cadre", async () => {
   const { cadre, reopen, model, sent } = await company(mailsStock);
   const waiting = await cadre.run("Mail me the stock.");
-  expect(waiting).toMatchObject({ status: "waiting", pending: [{ agent: "mailer", tool: "post.send", args: { table: STOCK } }] });
+  expect(waiting).toMatchObject({
+    status: "waiting",
+    pending: [{ agent: "mailer", tool: "post.send", args: { table: STOCK } }],
+  });
   expect(sent).toEqual([]);
   await cadre.close();
 
   const later = await reopen();
   await later.decide(waiting.pending[0].id, { action: "approve" }, "ada");
-  expect(await later.resume(waiting.id)).toMatchObject({ status: "succeeded", output: "Mailed.", decisions: [{ by: "ada" }] });
+  expect(await later.resume(waiting.id)).toMatchObject({
+    status: "succeeded",
+    output: "Mailed.",
+    decisions: [{ by: "ada" }],
+  });
   expect(sent).toEqual([{ to: "a@ours.com", table: STOCK }]);
   model.assertDone();
 });
@@ -42,12 +52,25 @@ test("waits for an approval at the third level, and goes on in another Cadre", a
 test("runs a written graph with no model", async () => {
   const steps = {
     stock: { agent: "operations/clerk", tool: "shop.stock" },
-    mail: { agent: "communications/mailer", tool: "post.send", forEach: "steps.stock.output", with: { sku: "${{ item.sku }}" } },
+    mail: {
+      agent: "communications/mailer",
+      tool: "post.send",
+      forEach: "steps.stock.output",
+      with: { sku: "${{ item.sku }}" },
+    },
   };
-  const { cadre, sent } = await company({}, { graphs: [{ name: "each", description: "Mails each.", steps }] });
-  const { id, pending } = await cadre.run({ graph: "each" });
+  const { cadre, sent } = await company(
+    {},
+    { graphs: [{ name: "each", description: "Mails each.", steps }] },
+  );
+  const { id, pending, error } = await cadre.run({ graph: "each" });
+  expect(error).toBeUndefined();
   await cadre.decide(pending[0].id, { action: "approve", except: [1] });
-  expect(await cadre.resume(id)).toMatchObject({ status: "succeeded", output: [null, "Sent mail 1."], usage: { modelCalls: 0 } });
+  expect(await cadre.resume(id)).toMatchObject({
+    status: "succeeded",
+    output: [null, "Sent mail 1."],
+    usage: { modelCalls: 0 },
+  });
   expect(sent).toEqual([{ sku: "B-2" }]);
 });
 

@@ -10,7 +10,10 @@ import { show } from "../view.js";
 export interface Unit {
   readonly name: string;
   readonly description: string;
-  invoke(brief: { task: string; inputs?: JsonObject }, options?: Pick<Carrying, "signal" | "onEvent">): Promise<Run>;
+  invoke(
+    brief: { task: string; inputs?: JsonObject },
+    options?: Pick<Carrying, "signal" | "onEvent">,
+  ): Promise<Run>;
 }
 
 export function unitOf({ name, description }: Agent, engine: () => Promise<Engine>): Unit {

@@ -20,11 +20,16 @@ export function vet(permissions: readonly Permissions[], tool: Tool, args: JsonO
   const reason = misfit(tool.inputSchema, args);
   if (reason) throw new CadreError("invalid_arguments", `The arguments of ${tool.name} are wrong. ${reason}`);
   const ruling = rule(permissions, tool.name, args);
-  if (ruling?.verdict === "deny") throw new CadreError("denied", `A deny rule under permissions forbids this call to ${tool.name}.`);
+  if (ruling?.verdict === "deny")
+    throw new CadreError("denied", `A deny rule under permissions forbids this call to ${tool.name}.`);
   return ruling;
 }
 
-function reasonToAsk(place: Place, { tool, carriesHandle, effect }: Proposal, ruling?: Ruling): string | undefined {
+function reasonToAsk(
+  place: Place,
+  { tool, carriesHandle, effect }: Proposal,
+  ruling?: Ruling,
+): string | undefined {
   const repeats = place.prior.filter((prior) => prior.tool === tool.name && prior.asks);
   const earlier = repeats.some((prior) => prior.effect === effect) ? undefined : repeats[0];
   if (effect && earlier) {
@@ -32,11 +37,13 @@ function reasonToAsk(place: Place, { tool, carriesHandle, effect }: Proposal, ru
       ? `The run ${earlier.runId} has already called ${tool.name} for this.`
       : `An earlier attempt has already called ${tool.name}, with other arguments.`;
   }
-  if (effect && place.readOnly) return `This step has \`effects: none\`, and ${tool.name} does not say that it only reads.`;
+  if (effect && place.readOnly)
+    return `This step has \`effects: none\`, and ${tool.name} does not say that it only reads.`;
   if (place.run.job.yes) return undefined;
   if (ruling?.verdict === "ask") return `A rule under permissions says to ask before ${tool.name}.`;
   if (effect && !ruling) return `${tool.name} is not known to be read-only, and no rule allows it.`;
-  if (carriesHandle && tool.openWorld && !ruling?.byName) return `A model is handing stored data to ${tool.name}, which reaches outside.`;
+  if (carriesHandle && tool.openWorld && !ruling?.byName)
+    return `A model is handing stored data to ${tool.name}, which reaches outside.`;
   return undefined;
 }
 
@@ -54,12 +61,22 @@ export function admit(place: Place, proposal: Proposal): JsonObject {
       vet(run.permissions, tool, approved);
       return approved;
     }
-    if (decision.action === "leave_out") throw new CadreError("left_out", `${by} left this call to ${tool.name} out.`);
+    if (decision.action === "leave_out")
+      throw new CadreError("left_out", `${by} left this call to ${tool.name} out.`);
     const why = decision.action === "reject" && decision.reason ? `: ${decision.reason}` : ".";
     throw new CadreError("rejected", `${by} rejected the call to ${tool.name}${why}`);
   }
   const reason = reasonToAsk(place, proposal, ruling);
   if (!reason) return args;
   const batch = place.batch === undefined ? undefined : hashValue([place.batch, tool.name, reason], 16);
-  throw run.inbox.waitFor({ id, kind: "approval", step, agent: agent.name, tool: tool.name, args, reason, batch });
+  throw run.inbox.waitFor({
+    id,
+    kind: "approval",
+    step,
+    agent: agent.name,
+    tool: tool.name,
+    args,
+    reason,
+    batch,
+  });
 }

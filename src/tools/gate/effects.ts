@@ -13,7 +13,9 @@ import { pendingId } from "./approval.js";
 export function effectKey(place: Place, tool: string, args: JsonObject): string {
   const { run } = place;
   const argsHash = hashValue(args);
-  const taken = new Set(run.records.deedsUnder(place.scope).flatMap((deed) => (deed.error ? [] : deed.effect)));
+  const taken = new Set(
+    run.records.deedsUnder(place.scope).flatMap((deed) => (deed.error ? [] : deed.effect)),
+  );
   for (const prior of place.prior) {
     const row = prior.effect === undefined ? undefined : run.effects.get(prior.effect);
     if (row?.tool === tool && row.argsHash === argsHash && !taken.has(row.id)) return row.id;
@@ -35,7 +37,15 @@ const settlementId = (run: ActiveRun, row: EffectRow) => pendingId(run.id, "unkn
 export function waitForSettlement({ run, step }: Place, row: EffectRow, cause: string): Halt {
   const { agent, tool, args } = row;
   const reason = `${cause} It may or may not have happened.`;
-  return run.inbox.waitFor({ id: settlementId(run, row), kind: "unknown_outcome", step, agent, tool, args, reason });
+  return run.inbox.waitFor({
+    id: settlementId(run, row),
+    kind: "unknown_outcome",
+    step,
+    agent,
+    tool,
+    args,
+    reason,
+  });
 }
 
 /** An intent with no result is sent again only if its tool is idempotent, or a person says so. */

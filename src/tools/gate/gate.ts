@@ -47,7 +47,8 @@ async function pass(place: Place, call: Call, claimed: Deed | undefined): Promis
   if (effect && !claimed) run.records.put<Deed>(key, { tool: tool.name, effect });
   const sent = effect === undefined ? undefined : run.effects.get(effect);
   const row = sent && sent.status !== "done" ? settle(place, tool, sent) : sent;
-  if (row?.result) return run.records.put(key, { tool: tool.name, effect, result: row.result.id, files: row.result.files });
+  if (row?.result)
+    return run.records.put(key, { tool: tool.name, effect, result: row.result.id, files: row.result.files });
   const carriesHandle =
     call.references?.author === "model" && referencesIn(call.args, "model").some(([root]) => root !== "run");
   const proposal = { tool, args: row?.args ?? filled, effect, carriesHandle };
@@ -69,7 +70,8 @@ export async function callTool(place: Place, call: Call): Promise<Result & { fil
   } catch (error) {
     passHalts(error, place.signal);
     const failure = run.redact(failureOf(error, place.step));
-    if (!(call.willRetry && isTransient(error))) run.records.put(key, { tool: call.tool, ...run.records.get<Deed>(key), error: failure });
+    if (!(call.willRetry && isTransient(error)))
+      run.records.put(key, { tool: call.tool, ...run.records.get<Deed>(key), error: failure });
     throw error;
   }
   await run.writer.flush();

@@ -10,18 +10,29 @@ const withheld = ({ readOnly }: Place, tool: Tool) => readOnly && tool.declaresW
 /** The tools that a model at this place is offered. */
 export async function grantedTools(place: Place): Promise<Tool[]> {
   const tools = await place.run.tools.list(place.agent.tools);
-  return tools.filter((tool) => holdsTool(place.agent, tool.name) && inSkill(place, tool.name) && !withheld(place, tool));
+  return tools.filter(
+    (tool) => holdsTool(place.agent, tool.name) && inSkill(place, tool.name) && !withheld(place, tool),
+  );
 }
 
 export async function findTool(tools: Tools, name: string): Promise<Tool> {
   const missing = tools.missing(name);
   if (missing.length > 0) {
-    throw new CadreError("server_unavailable", `${name} is not configured. Set ${missing.join(" and ")} in .env.`);
+    throw new CadreError(
+      "server_unavailable",
+      `${name} is not configured. Set ${missing.join(" and ")} in .env.`,
+    );
   }
   const tool = (await tools.list([name])).find((listed) => listed.name === name);
   if (tool) return tool;
   const others = await tools.list([`${name.split(".")[0]}.*`]);
-  const hint = others.length > 0 ? suggest(name, others.map((other) => other.name)) : "`cadre tools` lists them.";
+  const hint =
+    others.length > 0
+      ? suggest(
+          name,
+          others.map((other) => other.name),
+        )
+      : "`cadre tools` lists them.";
   throw new CadreError("unknown_tool", `There is no tool "${name}". ${hint}`);
 }
 
@@ -32,9 +43,13 @@ export async function grantedTool(place: Place, name: string): Promise<Tool> {
     throw new CadreError("unknown_tool", `${agent.name} does not hold the tool "${name}". ${hint}`);
   }
   if (!inSkill(place, name)) {
-    throw new CadreError("unknown_tool", `The skill in use does not list "${name}". It lists ${only?.join(", ")}.`);
+    throw new CadreError(
+      "unknown_tool",
+      `The skill in use does not list "${name}". It lists ${only?.join(", ")}.`,
+    );
   }
   const tool = await findTool(run.tools, name);
-  if (withheld(place, tool)) throw new CadreError("denied", `${name} writes, and this step has \`effects: none\`.`);
+  if (withheld(place, tool))
+    throw new CadreError("denied", `${name} writes, and this step has \`effects: none\`.`);
   return tool;
 }

@@ -19,7 +19,9 @@ export async function askPerson(
   const decided = run.inbox.get(id)?.decided;
   if (!decided) {
     const dueAt = timeoutMs === undefined ? undefined : new Date(Date.now() + timeoutMs).toISOString();
-    throw run.inbox.waitFor(raised ?? { id, kind: "question", step, agent: agent.name, dueAt, ...run.redact(question) });
+    throw run.inbox.waitFor(
+      raised ?? { id, kind: "question", step, agent: agent.name, dueAt, ...run.redact(question) },
+    );
   }
   const { decision, by } = decided;
   if (decision.action === "answer") return { answer: decision.answer };

@@ -7,51 +7,104 @@ import { type Deed, deedKey } from "../../journal/records.js";
 import { callTool } from "../../tools/gate/gate.js";
 import { type Desk, type Frame, SMALL_RESULT_CHARS, scopeOf } from "../brief.js";
 import { skillBody, usableSkills } from "../roster.js";
-import { fill } from "../steps/work.js";
 import { runStep } from "../steps/step.js";
+import { fill } from "../steps/work.js";
 import type { Loop, Observation } from "./turns.js";
 
 const TEXT = { type: "string" };
 
-function offer(name: string, description: string, required: JsonObject, optional: JsonObject = {}): ToolOffer {
-  return { name, description, inputSchema: { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) } };
+function offer(
+  name: string,
+  description: string,
+  required: JsonObject,
+  optional: JsonObject = {},
+): ToolOffer {
+  return {
+    name,
+    description,
+    inputSchema: {
+      type: "object",
+      properties: { ...required, ...optional },
+      required: Object.keys(required),
+    },
+  };
 }
 
 /** The loop's own tools, each only once it is of use. */
 export function ownTools(loop: Loop): ToolOffer[] {
   const skills = usableSkills(loop.desk.run, loop.desk.agent).map(({ name }) => name);
   const tools = [offer("decline", "Give the task up, saying why it cannot be done.", { reason: TEXT })];
-  if (skills.length > 0) tools.push(offer("use_skill", "Start one of your skills.", { name: { ...TEXT, enum: skills } }, { inputs: { type: "object" } }));
+  if (skills.length > 0)
+    tools.push(
+      offer(
+        "use_skill",
+        "Start one of your skills.",
+        { name: { ...TEXT, enum: skills } },
+        { inputs: { type: "object" } },
+      ),
+    );
   if (loop.skills.some(({ files }) => Object.keys(files).length > 0)) {
-    tools.push(offer("read_skill_file", "Read a file of the skill in use.", { path: TEXT }, { offset: { type: "integer" } }));
+    tools.push(
+      offer(
+        "read_skill_file",
+        "Read a file of the skill in use.",
+        { path: TEXT },
+        { offset: { type: "integer" } },
+      ),
+    );
   }
   if (loop.abridged) {
-    tools.push(offer("read_result", "Read more of a result or input, such as results.r1, from a character on.", { handle: TEXT }, { offset: { type: "integer" } }));
+    tools.push(
+      offer(
+        "read_result",
+        "Read more of a result or input, such as results.r1, from a character on.",
+        { handle: TEXT },
+        { offset: { type: "integer" } },
+      ),
+    );
   }
   return tools;
 }
 
 export function frameOf({ brief, results }: Loop): Frame {
-  return { author: "model", inputs: brief.inputs, given: brief.inputs, files: brief.files, steps: {}, more: { results } };
+  return {
+    author: "model",
+    inputs: brief.inputs,
+    given: brief.inputs,
+    files: brief.files,
+    steps: {},
+    more: { results },
+  };
 }
 
 /** The desk as the skills in use narrow it. A model has chosen its calls, so every earlier effect bears on each. */
 export function deskOf({ desk, skills }: Loop): Desk {
-  const only = skills.length > 0 && skills.every(({ tools }) => tools.length > 0) ? skills.flatMap(({ tools }) => tools) : undefined;
+  const only =
+    skills.length > 0 && skills.every(({ tools }) => tools.length > 0)
+      ? skills.flatMap(({ tools }) => tools)
+      : undefined;
   return { ...desk, only, prior: desk.prior.map((prior) => ({ ...prior, pinned: true })) };
 }
 
 function page(text: string, { offset }: JsonObject): Observation {
   const from = Math.max(0, Number(offset) || 0);
   const to = from + SMALL_RESULT_CHARS;
-  return { text: text.slice(from, to) + (to < text.length ? `\n[Characters ${from} to ${to} of ${text.length}.]` : "") };
+  return {
+    text:
+      text.slice(from, to) + (to < text.length ? `\n[Characters ${from} to ${to} of ${text.length}.]` : ""),
+  };
 }
 
 function readSkillFile({ skills }: Loop, args: JsonObject): Observation {
   const path = asText(args.path).replace(/^\.\//, "");
   const file = skills.findLast(({ files }) => Object.hasOwn(files, path))?.files[path];
   if (file !== undefined) return page(Buffer.from(file, "base64").toString(), args);
-  return { text: `There is no file "${path}". ${suggest(path, skills.flatMap(({ files }) => Object.keys(files)))}` };
+  return {
+    text: `There is no file "${path}". ${suggest(
+      path,
+      skills.flatMap(({ files }) => Object.keys(files)),
+    )}`,
+  };
 }
 
 async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Observation> {
@@ -59,7 +112,13 @@ async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Obs
   const skills = usableSkills(run, agent);
   const skill = skills.find((each) => each.name === args.name);
   if (!skill) {
-    throw new CadreError("unknown_tool", `You have no skill "${asText(args.name)}". ${suggest(asText(args.name), skills.map((each) => each.name))}`);
+    throw new CadreError(
+      "unknown_tool",
+      `You have no skill "${asText(args.name)}". ${suggest(
+        asText(args.name),
+        skills.map((each) => each.name),
+      )}`,
+    );
   }
   if (!skill.plan && !skill.entry) return { text: skillBody(skill), skill: skill.name };
   const segment = `${skill.name}~${name}`;
@@ -67,17 +126,32 @@ async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Obs
   // A second go at a skill that failed must not repeat what the first did.
   const desk = deskOf(loop);
   const earlier = loop.turns.flatMap((turn, index) =>
-    turn.seen.flatMap(({ error }, at) => (error ? priorsUnder(desk, `${scope}/${skill.name}~${index + 1}.${at}`, true) : [])),
+    turn.seen.flatMap(({ error }, at) =>
+      error ? priorsUnder(desk, `${scope}/${skill.name}~${index + 1}.${at}`, true) : [],
+    ),
   );
   const prior = [...desk.prior, ...earlier.map((made) => ({ ...made, pinned: true }))];
-  const { result, error } = await runStep({ ...desk, only: undefined, prior }, { segment }, step, frameOf(loop));
+  const { result, error } = await runStep(
+    { ...desk, only: undefined, prior },
+    { segment },
+    step,
+    frameOf(loop),
+  );
   if (error && errorCodes[error.code].final) throw errorFrom(error);
-  return error ? { error, writes: run.records.deedsUnder(`${scope}/${segment}`).length > 0 } : { result, files: run.records.filesUnder(`${scope}/${segment}`) };
+  return error
+    ? { error, writes: run.records.deedsUnder(`${scope}/${segment}`).length > 0 }
+    : { result, files: run.records.filesUnder(`${scope}/${segment}`) };
 }
 
-async function perform(loop: Loop, name: string, { name: tool, args }: ToolCall, willRetry: boolean): Promise<Observation> {
+async function perform(
+  loop: Loop,
+  name: string,
+  { name: tool, args }: ToolCall,
+  willRetry: boolean,
+): Promise<Observation> {
   const { desk } = loop;
-  if (typeof args === "string") throw new CadreError("invalid_arguments", `The arguments of ${tool} are not a JSON object.`);
+  if (typeof args === "string")
+    throw new CadreError("invalid_arguments", `The arguments of ${tool} are not a JSON object.`);
   switch (tool) {
     case "decline":
       return { text: asText(args.reason) };
@@ -86,7 +160,9 @@ async function perform(loop: Loop, name: string, { name: tool, args }: ToolCall,
     case "read_skill_file":
       return readSkillFile(loop, args);
     case "read_result": {
-      const path = asText(args.handle).replace(/[${}\s]/g, "").replace(/^(?=r\d+$)/, "results.");
+      const path = asText(args.handle)
+        .replace(/[${}\s]/g, "")
+        .replace(/^(?=r\d+$)/, "results.");
       return page(desk.run.results.textOf(fill(desk, `\${{ ${path} }}`, frameOf(loop))), args);
     }
     default: {
@@ -98,7 +174,12 @@ async function perform(loop: Loop, name: string, { name: tool, args }: ToolCall,
 }
 
 /** Makes one of a turn's calls. A fault that the model can act on becomes its observation; any other is thrown. */
-export async function observe(loop: Loop, name: string, call: ToolCall, willRetry: boolean): Promise<Observation> {
+export async function observe(
+  loop: Loop,
+  name: string,
+  call: ToolCall,
+  willRetry: boolean,
+): Promise<Observation> {
   const { run, scope, step, signal } = loop.desk;
   try {
     return await perform(loop, name, call, willRetry);

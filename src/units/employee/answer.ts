@@ -15,14 +15,21 @@ function unresolved({ turns }: Loop) {
   const worked = new Set<string>();
   const calling = turns.filter(({ seen }) => seen.length > 0);
   for (const { said, seen } of calling) {
-    const calls = seen.map((observation, index) => ({ tool: said.toolCalls[index]?.name ?? "", ...observation }));
+    const calls = seen.map((observation, index) => ({
+      tool: said.toolCalls[index]?.name ?? "",
+      ...observation,
+    }));
     for (const { tool } of calls.filter(({ error }) => !error)) {
       worked.add(tool);
       last.delete(tool);
     }
     const gaveUp = seen === calling.at(-1)?.seen && seen.every(({ error }) => error);
     for (const { tool, error, writes } of calls) {
-      if (error) last.set(tool, { error: last.get(tool)?.error ?? error, fatal: !!writes || (gaveUp && !worked.has(tool)) });
+      if (error)
+        last.set(tool, {
+          error: last.get(tool)?.error ?? error,
+          fatal: !!writes || (gaveUp && !worked.has(tool)),
+        });
     }
   }
   return [...last.values()];
@@ -33,7 +40,9 @@ export const firstCause = (loop: Loop) => unresolved(loop).find(({ fatal }) => f
 
 /** Whether the last few turns made the same calls and got the same back. */
 export function goesInCircles({ turns }: Loop): boolean {
-  const recent = turns.slice(-SAME_TURNS).map(({ said, seen }) => hashValue([said.toolCalls.map(({ name, args }) => [name, args]), seen]));
+  const recent = turns
+    .slice(-SAME_TURNS)
+    .map(({ said, seen }) => hashValue([said.toolCalls.map(({ name, args }) => [name, args]), seen]));
   return recent.length === SAME_TURNS && new Set(recent).size === 1;
 }
 
@@ -46,13 +55,16 @@ export function readAnswer(loop: Loop, said: Said): { output: Json } | { fault: 
   const cause = firstCause(loop);
   if (cause) throw errorFrom(cause);
   const unusable = faultIn(said);
-  const fault = unusable ? new CadreError("invalid_reply", `The model's reply cannot be used. ${unusable}`) : missingEffect(desk, brief.effects);
+  const fault = unusable
+    ? new CadreError("invalid_reply", `The model's reply cannot be used. ${unusable}`)
+    : missingEffect(desk, brief.effects);
   if (fault) return { fault };
   try {
     const filled = fill(desk, said.text.trim(), frameOf(loop));
     const output = brief.outputSchema ? fitted(filled, brief.outputSchema) : filled;
     for (const { error } of unresolved(loop)) {
-      if (error.code !== "unknown_tool") flag(desk, `${desk.agent.name} answered although a call had failed: ${error.message}`);
+      if (error.code !== "unknown_tool")
+        flag(desk, `${desk.agent.name} answered although a call had failed: ${error.message}`);
     }
     return { output };
   } catch (error) {

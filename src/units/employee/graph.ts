@@ -20,18 +20,27 @@ const DEFAULT_TURNS = 30;
 function opening(loop: Loop, contextTokens: number): Message[] {
   const { desk, brief } = loop;
   const { run, agent } = desk;
-  const named = loop.skills.find(({ name }) => name === brief.skill && !loop.turns.some(({ seen }) => seen.some(({ skill }) => skill === name)));
+  const named = loop.skills.find(
+    ({ name }) =>
+      name === brief.skill && !loop.turns.some(({ seen }) => seen.some(({ skill }) => skill === name)),
+  );
   const system = render("employee", {
     name: agent.name,
     instructions: agent.instructions || agent.description,
     skill: named && skillBody(named),
-    skills: usableSkills(run, agent).filter((skill) => skill !== named).map(skillLine),
+    skills: usableSkills(run, agent)
+      .filter((skill) => skill !== named)
+      .map(skillLine),
     unavailable: unavailableTo(run, agent),
   });
   const values = Object.values(brief.inputs);
   const chars = Math.floor(Math.min(SMALL_RESULT_CHARS, contextTokens / 2 / Math.max(1, values.length)));
   loop.abridged ||= values.some((value) => run.results.textOf(value).length > chars);
-  return [{ role: "system", text: system }, ...history(desk, contextTokens), { role: "user", text: briefText(desk, brief, chars) }];
+  return [
+    { role: "system", text: system },
+    ...history(desk, contextTokens),
+    { role: "user", text: briefText(desk, brief, chars) },
+  ];
 }
 
 /** The retry edge: a fault that may pass goes through `backoff` and back to the node that met it. */
@@ -60,17 +69,31 @@ async function think(loop: Loop, progress: Progress): Promise<Move> {
   const { contextTokens } = modelOf(desk);
   await catchUp(loop, turn, contextTokens);
   if (turn > maxTurns || goesInCircles(loop)) {
-    const why = turn > maxTurns ? `had not finished after ${maxTurns} turns (maxTurns)` : "kept making the same calls, and was stopped";
+    const why =
+      turn > maxTurns
+        ? `had not finished after ${maxTurns} turns (maxTurns)`
+        : "kept making the same calls, and was stopped";
     const result = loop.turns.flatMap(({ seen }) => seen).findLast((seen) => seen.result)?.result;
-    return end(progress, { result, error: firstCause(loop) ?? failureOf(new CadreError("no_progress", `${name} ${why}.`), desk.step) });
+    return end(progress, {
+      result,
+      error: firstCause(loop) ?? failureOf(new CadreError("no_progress", `${name} ${why}.`), desk.step),
+    });
   }
   const start = opening(loop, contextTokens);
   let said: Said;
   try {
-    const granted = (await grantedTools(deskOf(loop))).map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+    const granted = (await grantedTools(deskOf(loop))).map(({ name, description, inputSchema }) => ({
+      name,
+      description,
+      inputSchema,
+    }));
     const room = contextTokens * 0.8 - tokensIn(JSON.stringify([start, granted]));
     const messages = [...start, ...transcript(loop, room)];
-    said = await callModel(desk, `think${turn}`, { purpose: "think", messages, tools: [...granted, ...ownTools(loop)] });
+    said = await callModel(desk, `think${turn}`, {
+      purpose: "think",
+      messages,
+      tools: [...granted, ...ownTools(loop)],
+    });
   } catch (error) {
     return retry(loop, progress, "think", error);
   }
@@ -79,9 +102,15 @@ async function think(loop: Loop, progress: Progress): Promise<Move> {
   if ("fault" in answer) {
     const chances = answer.fault.code === "effect_missing" ? 1 : REPAIRS;
     if (loop.turns.filter(({ note }) => note).length >= chances) throw answer.fault;
-    return nextTurn(loop, progress, { seen: [], note: `${answer.fault.message} Put that right, or call decline.` });
+    return nextTurn(loop, progress, {
+      seen: [],
+      note: `${answer.fault.message} Put that right, or call decline.`,
+    });
   }
-  flagFigures(desk, said.text, [...start.map(({ text }) => text), ...loop.turns.flatMap(({ shown }) => shown)]);
+  flagFigures(desk, said.text, [
+    ...start.map(({ text }) => text),
+    ...loop.turns.flatMap(({ shown }) => shown),
+  ]);
   return end(progress, { result: desk.run.results.keep(answer.output).id });
 }
 
@@ -105,10 +134,14 @@ async function act(loop: Loop, progress: Progress): Promise<Move> {
     },
   }));
   await flow(desk.run.inbox, tasks);
-  if (faults.length > 0) return retry(loop, progress, "act", faults.find((error) => !isTransient(error)) ?? faults[0]);
+  if (faults.length > 0)
+    return retry(loop, progress, "act", faults.find((error) => !isTransient(error)) ?? faults[0]);
   const declined = seen[toolCalls.findIndex(({ name }) => name === "decline")];
   if (!declined) return nextTurn(loop, progress, { seen });
-  const error = new CadreError("declined", `${desk.agent.name} declined: ${declined.text || "it gave no reason."}`);
+  const error = new CadreError(
+    "declined",
+    `${desk.agent.name} declined: ${declined.text || "it gave no reason."}`,
+  );
   return end(progress, { error: firstCause(loop) ?? failureOf(error, desk.step) });
 }
 

@@ -65,7 +65,9 @@ export async function catchUp(loop: Loop, turn: number, contextTokens: number): 
     const number = loop.turns.length + 1;
     const said = recordedReply(loop.desk, `think${number}`) as Said;
     const sequel = loop.desk.run.records.get<Sequel>(sequelKey(loop, number)) as Sequel;
-    const chars = Math.floor(Math.min(SMALL_RESULT_CHARS, contextTokens / 2 / Math.max(1, sequel.seen.length)));
+    const chars = Math.floor(
+      Math.min(SMALL_RESULT_CHARS, contextTokens / 2 / Math.max(1, sequel.seen.length)),
+    );
     const shown: string[] = [];
     for (const seen of sequel.seen) shown.push(await show(loop, seen, chars));
     loop.turns.push({ ...sequel, said, shown, tokens: tokensIn(JSON.stringify(said) + shown.join()) });
@@ -77,9 +79,14 @@ const FOLD = 10;
 const DIGEST_LINES = 60;
 
 function messagesOf({ said, shown, note }: Turn): Message[] {
-  const replies = said.toolCalls.map((call, index): Message => ({ role: "tool", callId: call.id, text: shown[index] ?? "" }));
+  const replies = said.toolCalls.map(
+    (call, index): Message => ({ role: "tool", callId: call.id, text: shown[index] ?? "" }),
+  );
   const { text, toolCalls, replay } = said;
-  return [{ role: "assistant", text, toolCalls, replay }, ...(note ? [{ role: "user" as const, text: note }] : replies)];
+  return [
+    { role: "assistant", text, toolCalls, replay },
+    ...(note ? [{ role: "user" as const, text: note }] : replies),
+  ];
 }
 
 /** The turns so far in at most `room` tokens: the latest whole, and a line for each call before them. */
@@ -93,9 +100,20 @@ export function transcript(loop: Loop, room: number): Message[] {
   loop.abridged = true;
   const lines = turns
     .slice(Math.max(0, from - DIGEST_LINES), from)
-    .flatMap(({ said, shown }) => said.toolCalls.map((call, index) => `${call.name} ${shorten(JSON.stringify(call.args), 120)} → ${shorten(shown[index] ?? "", 160)}`))
+    .flatMap(({ said, shown }) =>
+      said.toolCalls.map(
+        (call, index) =>
+          `${call.name} ${shorten(JSON.stringify(call.args), 120)} → ${shorten(shown[index] ?? "", 160)}`,
+      ),
+    )
     .slice(-Math.max(1, Math.min(DIGEST_LINES, Math.floor(room / 4 / 100))));
-  const skills = turns.slice(0, from).flatMap(({ seen }) => seen.flatMap((each) => (each.skill ? (each.text ?? []) : [])));
-  const digest = [...skills, `You have taken ${from} earlier turns. The last of their calls, in short:`, ...lines];
+  const skills = turns
+    .slice(0, from)
+    .flatMap(({ seen }) => seen.flatMap((each) => (each.skill ? (each.text ?? []) : [])));
+  const digest = [
+    ...skills,
+    `You have taken ${from} earlier turns. The last of their calls, in short:`,
+    ...lines,
+  ];
   return [{ role: "user", text: digest.join("\n") }, ...whole];
 }

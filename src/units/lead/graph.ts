@@ -1,4 +1,10 @@
-import { type BaseCheckpointSaver, END, type LangGraphRunnableConfig, START, StateGraph } from "@langchain/langgraph";
+import {
+  type BaseCheckpointSaver,
+  END,
+  type LangGraphRunnableConfig,
+  START,
+  StateGraph,
+} from "@langchain/langgraph";
 import type { Json } from "../../core/json.js";
 import type { Brief, Desk, Ending } from "../brief.js";
 import { type Assignment, end, type Move, node, type Progress, type UnitGraph, UnitState } from "../graph.js";
@@ -9,7 +15,10 @@ import { review } from "./review.js";
 import { finished, priorsFor, type Round, roundsBefore, viewsOf } from "./rounds.js";
 
 /** Written steps are never replanned. They give their `output`, or else the last-written step's. */
-async function runWritten(desk: Desk, { plan: written, frame }: NonNullable<Brief["written"]>): Promise<Ending> {
+async function runWritten(
+  desk: Desk,
+  { plan: written, frame }: NonNullable<Brief["written"]>,
+): Promise<Ending> {
   const { results } = desk.run;
   const { views, outcomes, error } = await dispatch(desk, written.steps, frame);
   if (error) return { error };
@@ -24,18 +33,28 @@ async function dispatchNode({ desk, brief }: Assignment, progress: Progress): Pr
   const { run } = desk;
   const earlier = roundsBefore(desk, progress.turn + 1);
   const round = earlier.pop() as Round;
-  if (run.job.planOnly) return end(progress, { result: run.results.keep((brief.written?.plan ?? round.plan) as unknown as Json).id });
+  if (run.job.planOnly)
+    return end(progress, {
+      result: run.results.keep((brief.written?.plan ?? round.plan) as unknown as Json).id,
+    });
   if (brief.written) return end(progress, await runWritten(desk, brief.written));
   if (round.next !== "decline") {
     const steps = await viewsOf(desk, finished(desk, earlier));
-    const frame = { author: "model" as const, inputs: brief.inputs, given: brief.inputs, files: brief.files, steps };
+    const frame = {
+      author: "model" as const,
+      inputs: brief.inputs,
+      given: brief.inputs,
+      files: brief.files,
+      steps,
+    };
     const naming = { round: progress.turn, segments: round.segments };
     await dispatch({ ...desk, prior: priorsFor(desk, earlier, round) }, round.plan.steps, frame, naming);
   }
   return { to: "review", progress };
 }
 
-const entry = (_state: unknown, config: LangGraphRunnableConfig) => ((config.context?.assignment as Assignment).brief.written ? "dispatch" : "plan");
+const entry = (_state: unknown, config: LangGraphRunnableConfig) =>
+  (config.context as { assignment: Assignment }).assignment.brief.written ? "dispatch" : "plan";
 
 /** The graph of the director, of every manager, and of an employee that plans or is given steps. */
 export function leadGraph(checkpointer: BaseCheckpointSaver): UnitGraph {

@@ -3,7 +3,15 @@ import { isLead } from "../../core/organisation.js";
 import { grantedTools } from "../../tools/gate/grant.js";
 import type { Assignment } from "../graph.js";
 import { render } from "../prompts.js";
-import { agentLacks, membersOf, skillBody, skillLine, toolLine, unavailableTo, usableSkills } from "../roster.js";
+import {
+  agentLacks,
+  membersOf,
+  skillBody,
+  skillLine,
+  toolLine,
+  unavailableTo,
+  usableSkills,
+} from "../roster.js";
 
 /** What a planner may use, as names, as a prompt and as the schema of its reply. */
 export interface Offer {
@@ -13,19 +21,32 @@ export interface Offer {
 }
 
 const TEXT = { type: "string" };
-const choice = (name: string, values: string[]) => (values.length > 0 ? { [name]: { type: "string", enum: values } } : {});
+const choice = (name: string, values: string[]) =>
+  values.length > 0 ? { [name]: { type: "string", enum: values } } : {};
 
 function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean): JsonObject {
   const needs = { type: "array", items: TEXT };
   const inputs = skill.length + tool.length > 0 ? { with: { type: "object" } } : undefined;
   const properties = lead
-    ? { id: TEXT, ...choice("agent", agent), task: TEXT, ...choice("skill", skill), ...inputs, needs, ...choice("effects", ["none", "required"]) }
+    ? {
+        id: TEXT,
+        ...choice("agent", agent),
+        task: TEXT,
+        ...choice("skill", skill),
+        ...inputs,
+        needs,
+        ...choice("effects", ["none", "required"]),
+      }
     : { id: TEXT, ...choice("tool", tool), ...choice("skill", skill), ...inputs, prompt: TEXT, needs };
   const required = lead ? [...(agent.length > 0 ? ["agent"] : []), "task"] : ["id"];
   return {
     type: "object",
     properties: {
-      steps: { type: "array", maxItems: 30, items: { type: "object", properties, required, additionalProperties: false } },
+      steps: {
+        type: "array",
+        maxItems: 30,
+        items: { type: "object", properties, required, additionalProperties: false },
+      },
       ...choice("next", ["finish", "look", "ask", "decline"]),
       output: TEXT,
     },

@@ -13,7 +13,18 @@ import { callModel, faultIn, modelOf, patiently, REPAIRS, recordedReply, type Sa
 import { briefText, history, render } from "../prompts.js";
 import { type Offer, offerTo } from "./offer.js";
 import { type Proposed, readReply } from "./reply.js";
-import { failuresIn, finished, openFailure, priorsFor, type Round, roundKey, roundsBefore, segmentsFor, stepsOf, viewsOf } from "./rounds.js";
+import {
+  failuresIn,
+  finished,
+  openFailure,
+  priorsFor,
+  type Round,
+  roundKey,
+  roundsBefore,
+  segmentsFor,
+  stepsOf,
+  viewsOf,
+} from "./rounds.js";
 
 /** A planner needs to know what an input is, not all that it holds. It can `look`, with no steps, for more. */
 const INPUT_PREVIEW_CHARS = 240;
@@ -35,21 +46,38 @@ async function news({ desk, brief }: Assignment, round: Round, turn: number, cha
   const views = await viewsOf(desk, done);
   const steps = done.map(({ id, outcome }) => ({
     id,
-    error: outcome.status === "blocked" ? "a step that it needs failed." : outcome.error && shorten(outcome.error.message, 1000),
+    error:
+      outcome.status === "blocked"
+        ? "a step that it needs failed."
+        : outcome.error && shorten(outcome.error.message, 1000),
     // An employee that may still call tools reads nothing that they returned.
-    text: failed && !lead ? "" : preview(views[id]?.text || "(nothing)", failed && round.next !== "look" ? INPUT_PREVIEW_CHARS : chars),
+    text:
+      failed && !lead
+        ? ""
+        : preview(
+            views[id]?.text || "(nothing)",
+            failed && round.next !== "look" ? INPUT_PREVIEW_CHARS : chars,
+          ),
   }));
   const made = priorsFor({ ...desk, prior: [] }, [round], undefined).slice(-20);
-  const calls = made.map(({ tool, effect = "" }) => `${tool} ${shorten(JSON.stringify(desk.run.effects.get(effect)?.args), 300)}`);
+  const calls = made.map(
+    ({ tool, effect = "" }) => `${tool} ${shorten(JSON.stringify(desk.run.effects.get(effect)?.args), 300)}`,
+  );
   return render("results", { steps, done: calls, failed, lead });
 }
 
 async function conversation(assignment: Assignment, rounds: Round[], offer: Offer): Promise<Message[]> {
   const { desk, brief } = assignment;
   const { contextTokens } = modelOf(desk);
-  const shown = rounds.reduce((sum, round) => sum + (Object.keys(round.plan.steps).length || Object.keys(brief.inputs).length), 0);
+  const shown = rounds.reduce(
+    (sum, round) => sum + (Object.keys(round.plan.steps).length || Object.keys(brief.inputs).length),
+    0,
+  );
   // Half the context for results, at a character a token, which holds for Chinese too.
-  const chars = Math.max(INPUT_PREVIEW_CHARS, Math.min(SMALL_RESULT_CHARS, Math.floor(contextTokens / 2 / shown)));
+  const chars = Math.max(
+    INPUT_PREVIEW_CHARS,
+    Math.min(SMALL_RESULT_CHARS, Math.floor(contextTokens / 2 / shown)),
+  );
   const messages: Message[] = [
     { role: "system", text: offer.system },
     ...history(desk, contextTokens),
@@ -58,7 +86,10 @@ async function conversation(assignment: Assignment, rounds: Round[], offer: Offe
   for (const [index, round] of rounds.entries()) {
     const steps = Object.entries(round.plan.steps).map(([id, step]) => ({ id, ...step }));
     const text = JSON.stringify({ steps, next: round.next, output: round.plan.output });
-    messages.push({ role: "assistant", text, toolCalls: [] }, { role: "user", text: await news(assignment, round, index + 1, chars) });
+    messages.push(
+      { role: "assistant", text, toolCalls: [] },
+      { role: "user", text: await news(assignment, round, index + 1, chars) },
+    );
   }
   return messages;
 }
@@ -67,12 +98,15 @@ async function conversation(assignment: Assignment, rounds: Round[], offer: Offe
 function addedCalls({ desk }: Assignment, proposed: Proposed, rounds: Round[]): string[] {
   const last = rounds.findLast((round) => !isEmpty(round));
   if (isLead(desk.agent) || (!last && !rounds.some((round) => round.next === "look"))) return [];
-  const open = (last ? stepsOf(desk, last) : []).filter(({ outcome }) => outcome.status !== "succeeded").map(({ step }) => step.tool ?? step.skill);
+  const open = (last ? stepsOf(desk, last) : [])
+    .filter(({ outcome }) => outcome.status !== "succeeded")
+    .map(({ step }) => step.tool ?? step.skill);
   const kept = new Set(finished(desk, rounds).map(({ id, step }) => hashValue([id, step])));
   return Object.entries(proposed.plan.steps).flatMap(([id, step]) => {
     const call = step.tool ?? step.skill;
     if (call === undefined || kept.has(hashValue([id, step]))) return [];
-    if (!open.includes(call)) return `${id}: no call can be added now. Redo only what failed, answer, or decline.`;
+    if (!open.includes(call))
+      return `${id}: no call can be added now. Redo only what failed, answer, or decline.`;
     open.splice(open.indexOf(call), 1);
     return [];
   });
@@ -83,14 +117,28 @@ async function faultsIn(assignment: Assignment, proposed: Proposed, rounds: Roun
   const { plan, next } = proposed;
   const known = finished(desk, rounds);
   const names = { inputs: Object.keys(brief.inputs), steps: known.map(({ id }) => id) };
-  const found = checkPlan(plan, { organisation: desk.run.organisation, agent: desk.agent, author: "model", ...names });
-  const faults = [...found.map(({ path, message }) => `${path[1] ?? path[0]}: ${message}`), ...addedCalls(assignment, proposed, rounds)];
+  const found = checkPlan(plan, {
+    organisation: desk.run.organisation,
+    agent: desk.agent,
+    author: "model",
+    ...names,
+  });
+  const faults = [
+    ...found.map(({ path, message }) => `${path[1] ?? path[0]}: ${message}`),
+    ...addedCalls(assignment, proposed, rounds),
+  ];
   if (next === "ask" && !asText(plan.output).trim()) faults.push("Put the question in `output`.");
   if (faults.length > 0 || !isEmpty(proposed)) return faults;
-  if (next === "look" && (rounds.length > 0 || names.inputs.length === 0)) return ["There are no steps to look at. Add steps, or answer."];
-  if (next === "finish" && plan.output === undefined && known.length === 0) return ["Give steps, or your answer as `output`."];
+  if (next === "look" && (rounds.length > 0 || names.inputs.length === 0))
+    return ["There are no steps to look at. Add steps, or answer."];
+  if (next === "finish" && plan.output === undefined && known.length === 0)
+    return ["Give steps, or your answer as `output`."];
   try {
-    expand(plan.output ?? null, { ...desk.run.constants, inputs: brief.inputs, steps: await viewsOf(desk, known) }, "model");
+    expand(
+      plan.output ?? null,
+      { ...desk.run.constants, inputs: brief.inputs, steps: await viewsOf(desk, known) },
+      "model",
+    );
     return [];
   } catch (error) {
     return [`output: ${messageOf(error)}`];
@@ -101,7 +149,12 @@ function repairOf({ desk }: Assignment, { turn, tries, note }: Progress): Messag
   const refused: Said | undefined = recordedReply(desk, `plan${turn}.${tries - 1}`);
   if (!refused) return [];
   return [
-    { role: "assistant", text: shorten(refused.text, SMALL_RESULT_CHARS), toolCalls: [], replay: refused.replay },
+    {
+      role: "assistant",
+      text: shorten(refused.text, SMALL_RESULT_CHARS),
+      toolCalls: [],
+      replay: refused.replay,
+    },
     { role: "user", text: `That plan cannot run:\n${note}\nReply with the whole plan again.` },
   ];
 }
@@ -115,7 +168,11 @@ export async function plan(assignment: Assignment, progress: Progress): Promise<
   const rounds = roundsBefore(desk, turn);
   const offer = await patiently(desk, () => offerTo(assignment));
   const told = await conversation(assignment, rounds, offer);
-  const request = { purpose: "plan" as const, messages: [...told, ...repairOf(assignment, progress)], schema: offer.schema };
+  const request = {
+    purpose: "plan" as const,
+    messages: [...told, ...repairOf(assignment, progress)],
+    schema: offer.schema,
+  };
   const said = await patiently(desk, () => callModel(desk, `plan${turn}.${tries}`, request));
   const unreadable = faultIn(said, {});
   const proposed = unreadable ? [unreadable] : readReply(said.value ?? null, offer.names);
@@ -126,13 +183,21 @@ export async function plan(assignment: Assignment, progress: Progress): Promise<
     if (tries < REPAIRS) return { to: "plan", progress: { turn, tries: tries + 1, note: listed.join("\n") } };
     const error = openFailure(desk, rounds);
     if (error) return end(progress, { error });
-    throw new CadreError("invalid_plan", `${desk.agent.name} gave no usable plan in ${REPAIRS + 1} tries. ${listed[0]}`);
+    throw new CadreError(
+      "invalid_plan",
+      `${desk.agent.name} gave no usable plan in ${REPAIRS + 1} tries. ${listed[0]}`,
+    );
   }
   if (proposed.next === "finish") {
-    const sources = told.flatMap((message, index) => (message.role !== "assistant" || index < told.length - 2 * rounds.length ? message.text : []));
+    const sources = told.flatMap((message, index) =>
+      message.role !== "assistant" || index < told.length - 2 * rounds.length ? message.text : [],
+    );
     flagFigures(desk, asText(proposed.plan.output), sources);
   }
-  desk.run.records.put<Round>(roundKey(desk, turn), { ...proposed, segments: segmentsFor(desk, proposed, rounds) });
+  desk.run.records.put<Round>(roundKey(desk, turn), {
+    ...proposed,
+    segments: segmentsFor(desk, proposed, rounds),
+  });
   emit(desk, { type: "plan.made", round: turn, ...proposed });
   return onward;
 }

@@ -2,13 +2,22 @@ import { z } from "zod";
 import { suggest } from "../../core/errors.js";
 import { type Json, mapStrings } from "../../core/json.js";
 import { toolName } from "../../core/permissions.js";
-import { effectsSchema, jsonObjectSchema, jsonSchema, namesSchema, type Plan, type Step, type Steps } from "../../core/plan.js";
+import {
+  effectsSchema,
+  jsonObjectSchema,
+  jsonSchema,
+  namesSchema,
+  type Plan,
+  type Step,
+  type Steps,
+} from "../../core/plan.js";
 import type { Offer } from "./offer.js";
 
 const MOST_STEPS = 100;
 
 /** Models write null, or "", for a field that they have no use for. */
-const optional = <T extends z.ZodType>(schema: T) => z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
+const optional = <T extends z.ZodType>(schema: T) =>
+  z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
 
 const replySchema = z.object({
   steps: z
@@ -36,19 +45,32 @@ export interface Proposed {
   next: z.infer<typeof replySchema>["next"];
 }
 
-const plain = (name: string) => name.trim().toLowerCase().replace(/[\s_.-]+/g, "-");
+const plain = (name: string) =>
+  name
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_.-]+/g, "-");
 
 /** `Data Analyst ` is `data-analyst`. A name that matches nothing stays, to be refused with the valid ones. */
 const matched = (name: string | undefined, valid: readonly string[]) =>
-  name === undefined || valid.includes(name) ? name : (valid.find((other) => plain(other) === plain(name)) ?? name);
+  name === undefined || valid.includes(name)
+    ? name
+    : (valid.find((other) => plain(other) === plain(name)) ?? name);
 
 const asId = (name: string) =>
-  name.trim().replace(/[^\p{L}\p{N}_-]+/gu, "-").replace(/^(?![\p{L}])/u, "s").slice(0, 60);
+  name
+    .trim()
+    .replace(/[^\p{L}\p{N}_-]+/gu, "-")
+    .replace(/^(?![\p{L}])/u, "s")
+    .slice(0, 60);
 
 /** The plan in a model's reply, in the one plan shape; or what is wrong with the reply. */
 export function readReply(value: Json, names: Offer["names"]): Proposed | string[] {
   const parsed = replySchema.safeParse(value);
-  if (!parsed.success) return parsed.error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "The reply"}: ${message}.`);
+  if (!parsed.success)
+    return parsed.error.issues
+      .slice(0, 5)
+      .map(({ path, message }) => `${path.join(".") || "The reply"}: ${message}.`);
   const faults: string[] = [];
   const ids = new Map<string, string>();
   const steps: Steps = {};
@@ -69,19 +91,29 @@ export function readReply(value: Json, names: Offer["names"]): Proposed | string
   });
   // A step may be named by its agent, if that agent has only the one.
   for (const [id, { agent }] of listed) {
-    if (agent && !ids.has(agent) && listed.filter(([, other]) => other.agent === agent).length === 1) ids.set(agent, id);
+    if (agent && !ids.has(agent) && listed.filter(([, other]) => other.agent === agent).length === 1)
+      ids.set(agent, id);
   }
   const idOf = (name: string) => ids.get(matched(name, [...ids.keys()]) ?? name) ?? name;
   const mend = (written: Json) =>
     mapStrings(written, (text) =>
-      text.replace(/\$\{\{\s*steps\.([^.\s{}]+)(\.[^{}\s]{1,300})?\s*\}\}/g, (_, id: string, field = ".output") => `\${{ steps.${idOf(id)}${field} }}`),
+      text.replace(
+        /\$\{\{\s*steps\.([^.\s{}]+)(\.[^{}\s]{1,300})?\s*\}\}/g,
+        (_, id: string, field = ".output") => `\${{ steps.${idOf(id)}${field} }}`,
+      ),
     );
   for (const [id, step] of listed) {
-    steps[id] = mend(JSON.parse(JSON.stringify({ ...step, needs: step.needs?.length ? step.needs.map(idOf) : undefined }))) as Step;
+    steps[id] = mend(
+      JSON.parse(JSON.stringify({ ...step, needs: step.needs?.length ? step.needs.map(idOf) : undefined })),
+    ) as Step;
     if (step.agent !== undefined && !names.agent.includes(step.agent)) {
-      faults.push(`${id}: "${step.agent}" is not a member who can be given work. ${suggest(step.agent, names.agent)}`);
+      faults.push(
+        `${id}: "${step.agent}" is not a member who can be given work. ${suggest(step.agent, names.agent)}`,
+      );
     }
   }
   const { next, output } = parsed.data;
-  return faults.length > 0 ? faults : { plan: { steps, ...(output !== undefined && { output: mend(output) }) }, next };
+  return faults.length > 0
+    ? faults
+    : { plan: { steps, ...(output !== undefined && { output: mend(output) }) }, next };
 }

@@ -7,7 +7,16 @@ import type { Ending } from "../brief.js";
 import { missingEffect } from "../checks.js";
 import { type Assignment, end, type Move, type Progress } from "../graph.js";
 import { questionOf } from "./plan.js";
-import { failuresIn, finished, openFailure, priorsFor, type Round, roundsBefore, stepsOf, viewsOf } from "./rounds.js";
+import {
+  failuresIn,
+  finished,
+  openFailure,
+  priorsFor,
+  type Round,
+  roundsBefore,
+  stepsOf,
+  viewsOf,
+} from "./rounds.js";
 
 const DEFAULT_ROUNDS = 6;
 const REPLANS = 2;
@@ -15,7 +24,9 @@ const REPLANS = 2;
 /** The results that no other step took in. Several are given by id, and read one after the other. */
 async function lastResults({ desk }: Assignment, rounds: Round[]): Promise<string | undefined> {
   const steps = finished(desk, rounds);
-  const taken = new Set(steps.flatMap(({ id, step }) => needsOf(step, "model").filter((need) => need !== id)));
+  const taken = new Set(
+    steps.flatMap(({ id, step }) => needsOf(step, "model").filter((need) => need !== id)),
+  );
   const last = steps.filter(({ id }) => !taken.has(id));
   if (last.length <= 1) return last[0]?.outcome.result;
   const views = Object.entries(await viewsOf(desk, last));
@@ -27,7 +38,9 @@ async function lastResults({ desk }: Assignment, rounds: Round[]): Promise<strin
 async function answer(assignment: Assignment, rounds: Round[], { plan }: Round): Promise<string | undefined> {
   const { desk, brief } = assignment;
   const { results, constants } = desk.run;
-  const blind = Object.keys(plan.steps).length > 0 && !referencesIn(plan.output, "model").some(([root]) => root === "steps");
+  const blind =
+    Object.keys(plan.steps).length > 0 &&
+    !referencesIn(plan.output, "model").some(([root]) => root === "steps");
   if (plan.output === undefined || blind) return lastResults(assignment, rounds);
   try {
     const scope = { ...constants, inputs: brief.inputs, steps: await viewsOf(desk, finished(desk, rounds)) };
@@ -42,12 +55,17 @@ async function answer(assignment: Assignment, rounds: Round[], { plan }: Round):
 /** A replan cannot drop an effect that an earlier plan called for. */
 function droppedEffect({ desk }: Assignment, rounds: Round[]): Failure | undefined {
   for (const [index, round] of rounds.entries()) {
-    const since = priorsFor({ ...desk, prior: [] }, rounds.slice(index + 1), undefined).map((prior) => ({ ...prior, asks: true }));
+    const since = priorsFor({ ...desk, prior: [] }, rounds.slice(index + 1), undefined).map((prior) => ({
+      ...prior,
+      asks: true,
+    }));
     for (const { step, segment, outcome } of stepsOf(desk, round)) {
       if (outcome.status === "succeeded") continue;
       const scope = `${desk.scope}/${segment}`;
       const tried = desk.run.records.deedsUnder(scope).flatMap((deed) => (deed.effect ? deed.tool : []));
-      const owed = step.effects ?? (outcome.error?.code === "effect_missing" || tried.length > 0 ? "required" : undefined);
+      const owed =
+        step.effects ??
+        (outcome.error?.code === "effect_missing" || tried.length > 0 ? "required" : undefined);
       const missing = missingEffect({ ...desk, scope, prior: since }, owed);
       if (missing) return failuresIn(desk, round)[0] ?? failureOf(missing, desk.step);
     }
@@ -61,7 +79,9 @@ function stall({ desk }: Assignment, rounds: Round[], round: Round): CadreError 
   if (rounds.slice(0, -1).some((earlier) => hashValue(earlier.plan) === hashValue(round.plan))) {
     return new CadreError("no_progress", `${name} made the same plan again, and was stopped.`);
   }
-  return rounds.length < maxTurns ? undefined : new CadreError("no_progress", `${name} had not finished after ${maxTurns} plans (maxTurns).`);
+  return rounds.length < maxTurns
+    ? undefined
+    : new CadreError("no_progress", `${name} had not finished after ${maxTurns} plans (maxTurns).`);
 }
 
 /** The `review` node. It is code: the records say what was done, whatever a model claims. */
@@ -70,7 +90,8 @@ export async function review(assignment: Assignment, progress: Progress): Promis
   const rounds = roundsBefore(desk, progress.turn + 1);
   const round = rounds.at(-1) as Round;
   const replan = { to: "plan", progress: { turn: progress.turn + 1, tries: 0 } };
-  const fail = async (error: Failure): Promise<Move> => end(progress, { error, result: await lastResults(assignment, rounds) });
+  const fail = async (error: Failure): Promise<Move> =>
+    end(progress, { error, result: await lastResults(assignment, rounds) });
   const cause = openFailure(desk, rounds);
   const failures = failuresIn(desk, round);
   const stalled = stall(assignment, rounds, round);
@@ -82,14 +103,22 @@ export async function review(assignment: Assignment, progress: Progress): Promis
     return final || spent || stalled ? fail(final ?? cause) : replan;
   }
   if (round.next === "decline") {
-    const declined = new CadreError("declined", `${desk.agent.name} declined: ${asText(round.plan.output) || "it gave no reason."}`);
+    const declined = new CadreError(
+      "declined",
+      `${desk.agent.name} declined: ${asText(round.plan.output) || "it gave no reason."}`,
+    );
     return fail(cause ?? failureOf(declined, desk.step));
   }
   if (round.next !== "finish") {
     if (stalled) return fail(cause ?? failureOf(stalled, desk.step));
-    const answered = round.next === "ask" ? await askPerson(desk, `plan${progress.turn}`, questionOf(round)) : {};
-    return "refusal" in answered ? fail({ code: "rejected", message: String(answered.refusal), step: desk.step }) : replan;
+    const answered =
+      round.next === "ask" ? await askPerson(desk, `plan${progress.turn}`, questionOf(round)) : {};
+    return "refusal" in answered
+      ? fail({ code: "rejected", message: String(answered.refusal), step: desk.step })
+      : replan;
   }
   const error = cause ?? droppedEffect(assignment, rounds);
-  return error ? fail(error) : end(progress, { result: await answer(assignment, rounds, round) } satisfies Ending);
+  return error
+    ? fail(error)
+    : end(progress, { result: await answer(assignment, rounds, round) } satisfies Ending);
 }

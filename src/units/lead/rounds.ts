@@ -25,7 +25,10 @@ export const roundKey = ({ scope }: Place, turn: number): string => `${scope}!pl
 
 /** The rounds before `turn`, from the run's records. */
 export function roundsBefore(place: Place, turn: number): Round[] {
-  return Array.from({ length: turn - 1 }, (_, index) => place.run.records.get<Round>(roundKey(place, index + 1)) ?? []).flat();
+  return Array.from(
+    { length: turn - 1 },
+    (_, index) => place.run.records.get<Round>(roundKey(place, index + 1)) ?? [],
+  ).flat();
 }
 
 export function stepsOf({ run, scope }: Place, { plan, segments }: Round): Done[] {
@@ -43,10 +46,13 @@ export function finished(place: Place, rounds: readonly Round[]): Done[] {
 }
 
 export async function viewsOf(place: Place, steps: readonly Done[]): Promise<Record<string, StepView>> {
-  return Object.fromEntries(await Promise.all(steps.map(async (done) => [done.id, await viewOf(place, done.segment, done.outcome)])));
+  return Object.fromEntries(
+    await Promise.all(steps.map(async (done) => [done.id, await viewOf(place, done.segment, done.outcome)])),
+  );
 }
 
-export const failuresIn = (place: Place, round: Round): Failure[] => stepsOf(place, round).flatMap(({ outcome }) => outcome.error ?? []);
+export const failuresIn = (place: Place, round: Round): Failure[] =>
+  stepsOf(place, round).flatMap(({ outcome }) => outcome.error ?? []);
 
 /** The first cause of the failures that no later round has got past. */
 export function openFailure(place: Place, rounds: readonly Round[]): Failure | undefined {
@@ -68,8 +74,11 @@ export function segmentsFor(place: Place, { plan }: Proposed, rounds: readonly R
     const same = hashValue(kept.get(id)?.step ?? null) === hashValue(step);
     return same && needsOf(step, "model").every((need) => need !== id && unchanged(need));
   };
-  const segmentOf = (id: string) => (!used.has(id) ? id : unchanged(id) ? (kept.get(id)?.segment ?? id) : `${id}@${rounds.length + 1}`);
-  return Object.fromEntries(Object.keys(plan.steps).flatMap((id) => (segmentOf(id) === id ? [] : [[id, segmentOf(id)]])));
+  const segmentOf = (id: string) =>
+    !used.has(id) ? id : unchanged(id) ? (kept.get(id)?.segment ?? id) : `${id}@${rounds.length + 1}`;
+  return Object.fromEntries(
+    Object.keys(plan.steps).flatMap((id) => (segmentOf(id) === id ? [] : [[id, segmentOf(id)]])),
+  );
 }
 
 /** What earlier rounds did. A near repeat asks if that round failed, or if its step is being done over. */

@@ -11,7 +11,9 @@ async function inTime(desk: Desk, step: Step, run: (desk: Desk) => Promise<Endin
   // The time-out of a question is its own, and lasts across processes.
   if (step.timeout === undefined || kindOf(step) === "ask") return run(desk);
   const deadline = new AbortController();
-  const overrun = new CadreError("timed_out", `The step took longer than its timeout of ${step.timeout}.`, { step: desk.step });
+  const overrun = new CadreError("timed_out", `The step took longer than its timeout of ${step.timeout}.`, {
+    step: desk.step,
+  });
   const timer = setTimeout(() => deadline.abort(overrun), Math.min(toMs(step.timeout), LONGEST_TIMER_MS));
   try {
     return await run({ ...desk, signal: AbortSignal.any([desk.signal, deadline.signal]) });
@@ -26,7 +28,8 @@ async function inTime(desk: Desk, step: Step, run: (desk: Desk) => Promise<Endin
  */
 function retriesFor(desk: Desk, step: Step, failure: Failure, thrown: unknown): number {
   if (errorCodes[failure.code].final) return 0;
-  if (failure.code === "review_failed" && failure.step === desk.step) return desk.agent.review?.maxRework ?? 0;
+  if (failure.code === "review_failed" && failure.step === desk.step)
+    return desk.agent.review?.maxRework ?? 0;
   const oneCall = step.tool !== undefined || step.prompt !== undefined;
   return step.retries ?? (oneCall && isTransient(thrown) ? TRANSIENT_RETRIES : 0);
 }
@@ -41,7 +44,9 @@ export async function attempts(desk: Desk, step: Step, frame: Frame): Promise<En
     let failure = run.records.get<Failure>(`${scope}!retried`);
     if (!failure) {
       let thrown: unknown;
-      const ending = await inTime({ ...desk, scope, prior }, step, (at) => work(at, step, frame, feedback)).catch((error): Ending => {
+      const ending = await inTime({ ...desk, scope, prior }, step, (at) =>
+        work(at, step, frame, feedback),
+      ).catch((error): Ending => {
         passHalts(error, desk.signal);
         thrown = error;
         return { error: failureOf(error, desk.step) };

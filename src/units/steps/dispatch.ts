@@ -20,7 +20,8 @@ export async function viewOf({ run, scope }: Place, segment: string, outcome: Ou
   return { output, text, files, status: outcome.status, error: outcome.error?.message ?? null };
 }
 
-const stops = (step: Step, { status }: Outcome) => status === "blocked" || (status === "failed" && !step.continueOnError);
+const stops = (step: Step, { status }: Outcome) =>
+  status === "blocked" || (status === "failed" && !step.continueOnError);
 
 /**
  * Runs a list of steps, each as soon as its own needs are met. A failure blocks the step's dependants and

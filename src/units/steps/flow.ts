@@ -12,7 +12,11 @@ export interface Task {
  * up its turn, and starts again if a decision comes while others still run. Any other halt starts nothing
  * more. Nothing is left running when this settles; it rejects with the strongest halt.
  */
-export function flow(inbox: Inbox, tasks: readonly Task[], concurrency = Number.POSITIVE_INFINITY): Promise<void> {
+export function flow(
+  inbox: Inbox,
+  tasks: readonly Task[],
+  concurrency = Number.POSITIVE_INFINITY,
+): Promise<void> {
   const unmet = new Map(tasks.map((task) => [task, task.needs?.length ?? 0]));
   const dependants = new Map(tasks.map((task): [string, Task[]] => [task.id, []]));
   for (const task of tasks) for (const need of task.needs ?? []) dependants.get(need)?.push(task);
@@ -47,7 +51,8 @@ export function flow(inbox: Inbox, tasks: readonly Task[], concurrency = Number.
     }
 
     function advance(): void {
-      while (stop === undefined && running < concurrency && next < ready.length) void start(ready[next++] as Task);
+      while (stop === undefined && running < concurrency && next < ready.length)
+        void start(ready[next++] as Task);
       if (running > 0) return;
       unlisten();
       const halt = stronger(stop, waiting[0]?.halt);

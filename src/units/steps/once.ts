@@ -36,7 +36,8 @@ async function claim(desk: Desk, key: string): Promise<Prior[] | "done"> {
     if (held.runId === run.id) return run.records.get<Prior[]>(inherited) ?? [];
     const left = await leftBy(desk, held);
     // Another run is on it. The wait grows with this run's age, so that a long one costs few tries.
-    if (!left) throw run.inbox.waitUntil(Date.now() + Math.max(SHORTEST_WAIT_MS, (Date.now() - run.createdAt) / 2));
+    if (!left)
+      throw run.inbox.waitUntil(Date.now() + Math.max(SHORTEST_WAIT_MS, (Date.now() - run.createdAt) / 2));
     const before = (await run.store.records(held.runId, inherited)).get(inherited) as Prior[] | undefined;
     // Recorded first: once the claim is ours, nothing else leads to those effects.
     run.records.put(inherited, [...(before ?? []), ...left]);
@@ -45,7 +46,11 @@ async function claim(desk: Desk, key: string): Promise<Prior[] | "done"> {
   }
 }
 
-async function underKey(desk: Desk, key: string, work: (desk: Desk) => Promise<Ending>): Promise<Ending | "skipped"> {
+async function underKey(
+  desk: Desk,
+  key: string,
+  work: (desk: Desk) => Promise<Ending>,
+): Promise<Ending | "skipped"> {
   const { run, scope } = desk;
   const tries = run.records.get<Try[]>(`!tries:${key}`) ?? [];
   const own = tries.find((tried) => tried.scope === scope)?.ending;
@@ -72,11 +77,19 @@ async function underKey(desk: Desk, key: string, work: (desk: Desk) => Promise<E
 }
 
 /** Does the work unless a step has succeeded under `key`, in this run or any other. */
-export function once(desk: Desk, key: string, work: (desk: Desk) => Promise<Ending>): Promise<Ending | "skipped"> {
-  if (!key.trim() || key.length > 500) throw new CadreError("bad_reference", "A `once` key needs 1 to 500 characters.");
+export function once(
+  desk: Desk,
+  key: string,
+  work: (desk: Desk) => Promise<Ending>,
+): Promise<Ending | "skipped"> {
+  if (!key.trim() || key.length > 500)
+    throw new CadreError("bad_reference", "A `once` key needs 1 to 500 characters.");
   const queue = turns.get(desk.run) ?? new Map<string, Promise<unknown>>();
   turns.set(desk.run, queue);
   const turn = (queue.get(key) ?? Promise.resolve()).then(() => underKey(desk, key, work));
-  queue.set(key, turn.catch(() => {}));
+  queue.set(
+    key,
+    turn.catch(() => {}),
+  );
   return turn;
 }

@@ -54,10 +54,12 @@ async function recorded(parent: Desk, slot: Slot, step: Step, body: Body): Promi
   });
   let ending: Ending | "skipped" | "blocked";
   try {
-    ending = slot.blocked ? "blocked" : await body(desk).catch((error) => {
-      passHalts(error, parent.signal);
-      return { error: failureOf(error, desk.step) };
-    });
+    ending = slot.blocked
+      ? "blocked"
+      : await body(desk).catch((error) => {
+          passHalts(error, parent.signal);
+          return { error: failureOf(error, desk.step) };
+        });
   } catch (halt) {
     emit(desk, { type: "step.finished", status: isWaiting(halt) ? "waiting" : "interrupted" });
     throw halt;
@@ -65,20 +67,32 @@ async function recorded(parent: Desk, slot: Slot, step: Step, body: Body): Promi
   const { result, error } = typeof ending === "string" ? ({} as Ending) : ending;
   const status = typeof ending === "string" ? ending : error ? "failed" : "succeeded";
   const needs = slot.needs?.length ? slot.needs : undefined;
-  const outcome = run.records.put<Outcome>(desk.scope, { status, result, error: run.redact(error), needs, round: slot.round });
+  const outcome = run.records.put<Outcome>(desk.scope, {
+    status,
+    result,
+    error: run.redact(error),
+    needs,
+    round: slot.round,
+  });
   const preview = result && shorten((await run.results.get(result)).text, 200);
   emit(desk, { type: "step.finished", status, result, preview, error: outcome.error });
   return outcome;
 }
 
 function holds(desk: Desk, condition: Step["if"], frame: Frame): boolean {
-  const value = typeof condition === "string" ? fill(desk, asReference(condition), frame) : (condition ?? true);
+  const value =
+    typeof condition === "string" ? fill(desk, asReference(condition), frame) : (condition ?? true);
   if (typeof value === "string") return !["", "false"].includes(value.trim().toLowerCase());
   return Array.isArray(value) ? value.length > 0 : Boolean(value);
 }
 
 /** `if` and `once`, around the work. */
-async function guarded(desk: Desk, guards: Pick<Step, "if" | "once">, frame: Frame, work: (desk: Desk) => Promise<Ending>) {
+async function guarded(
+  desk: Desk,
+  guards: Pick<Step, "if" | "once">,
+  frame: Frame,
+  work: (desk: Desk) => Promise<Ending>,
+) {
   if (!holds(desk, guards.if, frame)) return "skipped";
   return guards.once === undefined ? work(desk) : once(desk, asText(fill(desk, guards.once, frame)), work);
 }
@@ -95,7 +109,10 @@ async function forEach(desk: Desk, step: Step, frame: Frame): Promise<Ending> {
   const written = step.forEach ?? [];
   const items = fill(desk, typeof written === "string" ? asReference(written) : written, frame) ?? [];
   if (!Array.isArray(items)) {
-    throw new CadreError("bad_reference", `forEach needs a list, and got ${shorten(JSON.stringify(items), 80)}. For a table, use its \`rows\`.`);
+    throw new CadreError(
+      "bad_reference",
+      `forEach needs a list, and got ${shorten(JSON.stringify(items), 80)}. For a table, use its \`rows\`.`,
+    );
   }
   run.budget.fanOut(items.length);
   const guards = guardsFor(step, true);

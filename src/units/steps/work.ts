@@ -20,13 +20,18 @@ export function fill(place: Place, value: Json, frame: Frame): Json {
   return frame.author ? expand(value, scopeOf(place, frame), frame.author, place.run.results.textOf) : value;
 }
 
-const fillText = (place: Place, text: string, frame: Frame) => place.run.results.textOf(fill(place, text, frame));
+const fillText = (place: Place, text: string, frame: Frame) =>
+  place.run.results.textOf(fill(place, text, frame));
 
 /** The frame inside a step: it has the step's `with`, and the results that the step needs. */
 function frameInside(desk: Desk, step: Step, frame: Frame): Frame {
   const passed = fill(desk, step.with ?? {}, frame) as JsonObject;
   const needed = Object.entries(frame.steps);
-  const given = { ...frame.given, ...Object.fromEntries(needed.map(([id, view]) => [id, view.output])), ...passed };
+  const given = {
+    ...frame.given,
+    ...Object.fromEntries(needed.map(([id, view]) => [id, view.output])),
+    ...passed,
+  };
   const files = [...new Set([...frame.files, ...needed.flatMap(([, view]) => view.files)])];
   return { ...frame, inputs: { ...frame.inputs, ...passed }, given, files };
 }
@@ -37,13 +42,16 @@ function briefFor(desk: Desk, step: Step, frame: Frame): Brief {
   const handOn = (value: Json) => {
     const text = desk.run.results.textOf(value);
     if (text.length <= INLINE_CHARS) return text;
-    const name = Object.keys(inputs).find((key) => inputs[key] === value) ?? `data${Object.keys(inputs).length + 1}`;
+    const name =
+      Object.keys(inputs).find((key) => inputs[key] === value) ?? `data${Object.keys(inputs).length + 1}`;
     inputs[name] = value;
     return `\${{ inputs.${name} }}`;
   };
   // The full stop keeps a task that is exactly one reference from being taken for a value.
   const words =
-    frame.author === "model" ? asText(expand(`${task}.`, scopeOf(desk, frame), "model", handOn)).slice(0, -1) : fillText(desk, task, frame);
+    frame.author === "model"
+      ? asText(expand(`${task}.`, scopeOf(desk, frame), "model", handOn)).slice(0, -1)
+      : fillText(desk, task, frame);
   const written = steps && { plan: { steps, output }, frame };
   return { task: words, inputs, files: frame.files, skill, outputSchema, written };
 }
@@ -55,7 +63,10 @@ async function prompt(desk: Desk, step: Step, frame: Frame, text: string): Promi
   const extras = unread.map((name) => `${name}:\n${desk.run.results.textOf(frame.given[name] ?? null)}`);
   const asked = [fillText(desk, text, frame), ...extras].join("\n\n");
   const { instructions } = desk.agent;
-  const messages: Message[] = [...(instructions ? [{ role: "system" as const, text: instructions }] : []), { role: "user", text: asked }];
+  const messages: Message[] = [
+    ...(instructions ? [{ role: "system" as const, text: instructions }] : []),
+    { role: "user", text: asked },
+  ];
   const reply = await complete(desk, "prompt", { purpose: "prompt", messages, schema: step.outputSchema });
   if (typeof reply === "string") flagFigures(desk, reply, [asked, instructions]);
   return reply;
@@ -79,7 +90,8 @@ function wait(desk: Desk, written: NonNullable<Step["wait"]>, frame: Frame): Jso
   }
   const time = typeof written === "object" ? Date.parse(until ?? "") : Date.now() + toMs(written);
   if (Number.isNaN(time)) throw new CadreError("invalid_input", `There is no such time as "${until}".`);
-  const { at } = run.records.get<{ at: number }>(`${scope}!wait`) ?? run.records.put(`${scope}!wait`, { at: time });
+  const { at } =
+    run.records.get<{ at: number }>(`${scope}!wait`) ?? run.records.put(`${scope}!wait`, { at: time });
   if (at > Date.now()) throw run.inbox.waitUntil(at);
   return new Date(at).toISOString();
 }
@@ -88,7 +100,9 @@ async function byKind(desk: Desk, step: Step, outside: Frame, extra: Partial<Bri
   const { results } = desk.run;
   if (step.tool !== undefined) {
     const references = outside.author && { author: outside.author, scope: scopeOf(desk, outside) };
-    return { result: (await callTool(desk, { name: "tool", tool: step.tool, args: step.with ?? {}, references })).id };
+    return {
+      result: (await callTool(desk, { name: "tool", tool: step.tool, args: step.with ?? {}, references })).id,
+    };
   }
   const frame = frameInside(desk, step, outside);
   const keep = (output: Json) => ({ result: results.keep(output).id });
@@ -99,7 +113,8 @@ async function byKind(desk: Desk, step: Step, outside: Frame, extra: Partial<Bri
   const brief = { ...briefFor(desk, step, frame), ...extra };
   const ending = await desk.perform(desk, brief);
   const criteria = step.agent && !step.steps && !desk.run.job.planOnly && desk.agent.review?.criteria;
-  if (criteria && ending.result && !ending.error) await review(desk, criteria, brief, await results.get(ending.result));
+  if (criteria && ending.result && !ending.error)
+    await review(desk, criteria, brief, await results.get(ending.result));
   return ending;
 }
 
