@@ -1,4 +1,63 @@
 import type { Service, ServiceOptions } from "../api.js";
-import type { Engine } from "../runs/engine.js";
-export const startService = (_engine: Engine, _options: ServiceOptions): Promise<Service> =>
-  Promise.reject(new Error("Not built yet."));
+import { messageOf } from "../core/errors.js";
+import { openMetrics } from "../fleet/metrics.js";
+import { openQueue } from "../fleet/queue.js";
+import { wrongCall } from "../runs/create.js";
+import { drain, type Engine } from "../runs/engine.js";
+import { repeat } from "./chore.js";
+import { Edits } from "./edits.js";
+
+const DEFAULT_CONCURRENCY = 8;
+const SWEEP_MS = 500;
+const SWEEP_RUNS = 500;
+const EDITS_MS = 1000;
+const DRAIN_AGAIN_MS = 100;
+
+/** Starts the background work of a server or a worker. The store is the truth; the queue only carries news. */
+export async function startService(engine: Engine, options: ServiceOptions): Promise<Service> {
+  const { work = true, concurrency = DEFAULT_CONCURRENCY, onProblem } = options;
+  if (!Number.isInteger(concurrency) || concurrency < 1)
+    throw wrongCall("Give `concurrency` as a whole number from 1.");
+  const { store, company } = engine;
+  const report = (message: string) => onProblem?.(company.setup.redact(message));
+  const queue = await openQueue(engine, { concurrency, work });
+  const metrics = openMetrics(engine);
+  const edits = new Edits(company);
+  const enqueue = (runId: string) => void queue.add(runId).catch((error) => report(messageOf(error)));
+  let stopping: Promise<void> | undefined;
+
+  async function sweep(): Promise<void> {
+    const due = await store.dueRuns(Date.now(), SWEEP_RUNS);
+    await Promise.all(due.map((runId) => queue.add(runId)));
+  }
+
+  engine.queueListeners.add(enqueue);
+  const chores = [repeat(SWEEP_MS, sweep, report), repeat(EDITS_MS, () => edits.pickUp(), report)];
+
+  async function stop(): Promise<void> {
+    engine.queueListeners.delete(enqueue);
+    // A run that the queue has just taken is not yet among those that the engine drives.
+    const again = setInterval(() => void drain(engine), DRAIN_AGAIN_MS);
+    try {
+      await Promise.all([...chores.map((chore) => chore.stop()), queue.close(), drain(engine)]);
+    } finally {
+      clearInterval(again);
+      metrics.close();
+    }
+  }
+
+  return {
+    get problem() {
+      return edits.problem;
+    },
+    async ready() {
+      if (stopping) return false;
+      return store
+        .dueRuns(0, 1)
+        .then(() => queue.ready())
+        .catch(() => false);
+    },
+    metrics: () => metrics.text(),
+    stop: () => (stopping ??= stop()),
+  };
+}
