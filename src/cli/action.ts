@@ -1,0 +1,90 @@
+import { constants } from "node:os";
+import type { Command } from "commander";
+import type { Cadre } from "../api.js";
+import type { CadreOptions } from "../cadre.js";
+import { exit, write, writeJson } from "./output.js";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+export type StopSignal = (typeof SIGNALS)[number];
+
+export const exitStatusOf = (signal: StopSignal): number => 128 + constants.signals[signal];
+
+/** What every command works with. */
+export class Cli {
+  readonly dir: string;
+  readonly json: boolean;
+  private readonly opened: Promise<Cadre>[] = [];
+  private handler: ((signal: StopSignal) => void) | undefined;
+  private stopping = false;
+
+  constructor({ dir = ".", json = false }: { dir?: string; json?: boolean }) {
+    this.dir = dir;
+    this.json = json;
+    for (const signal of SIGNALS) process.on(signal, () => this.hear(signal));
+  }
+
+  /** Opens the organisation in `--dir`. It is closed when the command ends, however that comes about. */
+  open(options: CadreOptions = {}): Promise<Cadre> {
+    const opening = import("../cadre.js").then(({ openCadre }) => openCadre({ dir: this.dir, ...options }));
+    this.opened.push(opening);
+    return opening;
+  }
+
+  /** The command's result: `value` under `--json`, and otherwise `text`. Call it once. */
+  print(value: unknown, text: string | (() => string)): void {
+    if (this.json) writeJson(value);
+    else write(typeof text === "string" ? text : text());
+  }
+
+  /**
+   * Does `work`, with `handler` to wind it down on Ctrl-C or SIGTERM.
+   * Outside such work, a signal closes the organisation and ends the process.
+   */
+  async handlingStop<T>(handler: (signal: StopSignal) => void, work: () => Promise<T>): Promise<T> {
+    const outer = this.handler;
+    this.handler = handler;
+    try {
+      return await work();
+    } finally {
+      this.handler = outer;
+      this.stopping = false;
+    }
+  }
+
+  /** Resolves at the next Ctrl-C or SIGTERM: for a command that serves until then. */
+  stopped(): Promise<StopSignal> {
+    return new Promise((resolve) => {
+      this.handler = resolve;
+    });
+  }
+
+  async close(): Promise<void> {
+    const cadres = await Promise.all(this.opened.map((opening) => opening.catch(() => undefined)));
+    await Promise.all(cadres.map((cadre) => cadre?.close()));
+  }
+
+  private hear(signal: StopSignal): void {
+    if (this.stopping) {
+      if (signal === "SIGINT") process.exit(exitStatusOf(signal));
+      return;
+    }
+    this.stopping = true;
+    if (this.handler) this.handler(signal);
+    else void this.close().finally(() => exit(exitStatusOf(signal)));
+  }
+}
+
+/**
+ * Makes a commander action of `work`, which gets the command's arguments and then its options.
+ * A thrown `CadreError` sets the exit status; for any other ending, set `process.exitCode`.
+ */
+export function action<Args extends unknown[]>(work: (cli: Cli, ...args: Args) => Promise<void>) {
+  return async function (this: Command, ...args: unknown[]): Promise<void> {
+    const cli = new Cli(this.optsWithGlobals());
+    try {
+      await work(cli, ...(args as Args));
+    } finally {
+      await cli.close();
+    }
+  };
+}

@@ -1,0 +1,72 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { errorCodes, failureOf } from "../core/errors.js";
+import * as decide from "./commands/decide.js";
+import * as evaluate from "./commands/eval.js";
+import * as learn from "./commands/learn.js";
+import * as mcp from "./commands/mcp.js";
+import * as memory from "./commands/memory.js";
+import * as organisation from "./commands/organisation.js";
+import * as run from "./commands/run.js";
+import * as runs from "./commands/runs.js";
+import * as serve from "./commands/serve.js";
+import { exit, note, writeJson } from "./output.js";
+
+/** Declares every command. What a command needs in order to work is loaded when it runs. */
+export function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)("../../package.json");
+  const program = new Command("cadre")
+    .description("Runs an organisation of agents that a folder of plain files describes.")
+    .option("--dir <folder>", "the organisation's folder (default: the current one)")
+    .option("--json", "make stdout one JSON value")
+    .version(version, "-V, --version", "print the version")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError() {} })
+    .exitOverride();
+  const groups = {
+    "Set up:": [organisation],
+    "Run:": [run],
+    "Look after runs:": [runs],
+    "Decide, then carry the run on:": [decide],
+    "Serve:": [serve, mcp],
+    "Improve:": [memory, learn, evaluate],
+  };
+  for (const [heading, modules] of Object.entries(groups)) {
+    program.commandsGroup(heading);
+    for (const { register } of modules) register(program);
+  }
+  return program.commandsGroup("Help:").helpCommand(true);
+}
+
+/** Runs one command line, reports what it throws, and ends the process. */
+export async function execute(program: Command, args: string[]): Promise<never> {
+  // A reader such as `head` may leave early. That is no reason to stop a run halfway, or to complain.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", passOverClosedPipe);
+  try {
+    await program.parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError && error.exitCode === 0)) report(error, args.includes("--json"));
+  }
+  return exit();
+}
+
+function passOverClosedPipe(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EPIPE" && error.code !== "EIO") process.exitCode = 1;
+}
+
+function report(error: unknown, json: boolean): void {
+  const { code, message } =
+    error instanceof CommanderError
+      ? { code: "invalid_call" as const, message: usageFault(error) }
+      : failureOf(error, "");
+  process.exitCode = errorCodes[code].exit;
+  if (json) writeJson({ error: { code, message } });
+  note(message);
+  if (process.env.CADRE_DEBUG && error instanceof Error) note(error.stack ?? "");
+}
+
+function usageFault({ code, message }: CommanderError): string {
+  if (code === "commander.help") return "Name a command.";
+  const fault = message.replace(/^error: (.)/, (_all, first: string) => first.toUpperCase());
+  return `${fault}\nAdd --help to see what a command takes.`;
+}
