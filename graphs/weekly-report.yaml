@@ -86,7 +86,7 @@ steps:
               select amount, day, cast((julianday(day) - julianday(date(date))) / 7 as integer) as back
               from orders, newest
             )
-            select date(day, -7 * back || ' days') as "${{ inputs.say.week }}",
+            select date(day, (-7 * back) || ' days') as "${{ inputs.say.week }}",
                    round(total(amount), 2) as "${{ inputs.say.sales }}"
             from aged where back < 8 group by back order by back desc
       best:
