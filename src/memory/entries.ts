@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { CadreError } from "../core/errors.js";
+import type { Documents } from "../core/store.js";
+import type { Redact } from "../journal/secrets.js";
+
+export const COLLECTION = "memory";
+export const SHARED = "organisation";
+export const MAX_ENTRY_CHARS = 500;
+
+const storedSchema = z.object({
+  version: z.literal(1),
+  scope: z.string(),
+  text: z.string(),
+  runId: z.string().optional(),
+  updatedAt: z.string(),
+});
+
+export type Entry = Omit<z.infer<typeof storedSchema>, "version"> & { id: string };
+
+/** Newest first. An entry in a later release's format is passed over, and left as it is. */
+export async function readEntries(documents: Documents): Promise<Entry[]> {
+  const entries = (await documents.list(COLLECTION)).flatMap(([id, stored]) => {
+    const { data } = storedSchema.safeParse(stored);
+    if (!data) return [];
+    const { version: _version, ...fields } = data;
+    return { id, ...fields };
+  });
+  return entries.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
+}
+
+export async function writeEntry(documents: Documents, entry: Omit<Entry, "updatedAt">): Promise<Entry> {
+  const { id, scope, text, runId } = entry;
+  const fields = { scope, text, ...(runId && { runId }), updatedAt: new Date().toISOString() };
+  await documents.put(COLLECTION, id, { version: 1, ...fields });
+  return { id, ...fields };
+}
+
+/** Credentials that no setting names, known by their form or by the words before them. */
+const CREDENTIALS = [
+  /\[secret\]|-----BEGIN [A-Z ]*PRIVATE KEY/,
+  /\b(sk-|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|eyJ)(?=[\w-]*\d)[\w-]{16,}/,
+  /:\/\/[^\s:/@]+:[^\s/@]+@/,
+  /(password|passphrase|api key|access token|密码|密钥)\s*(is|[:=：是为])\s*(?=[!-~]*\d)[!-~]{6,}/i,
+];
+
+/** `written` as one line. Throws `invalid_call` if it cannot be an entry. */
+export function checkedText(written: string, redact: Redact): string {
+  const text = written.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  const refuse = (message: string) => new CadreError("invalid_call", message);
+  if (!text) throw refuse("The entry is empty.");
+  if (text.length > MAX_ENTRY_CHARS) {
+    throw refuse(`An entry holds up to ${MAX_ENTRY_CHARS} characters. Split it, or put it in a document.`);
+  }
+  if (redact(written) !== written || CREDENTIALS.some((form) => form.test(text))) {
+    throw refuse("The entry seems to hold a password or a key, so it was not stored. Keep those in .env.");
+  }
+  return text;
+}
