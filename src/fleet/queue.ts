@@ -1,7 +1,9 @@
 import pLimit from "p-limit";
+import { CadreError, isCadreError, messageOf } from "../core/errors.js";
 import { drive } from "../runs/drive.js";
 import type { Engine } from "../runs/engine.js";
 
+/** Hands runs to whoever has room. It may lose one: the store knows which runs are due, and is swept. */
 export interface RunQueue {
   /** Ignores a run that the queue already holds. */
   add(runId: string): Promise<void>;
@@ -10,21 +12,38 @@ export interface RunQueue {
   close(): Promise<void>;
 }
 
-export async function openQueue(
-  engine: Engine,
-  { concurrency, work }: { concurrency: number; work: boolean },
-): Promise<RunQueue> {
+export interface QueueOptions {
+  concurrency: number;
+  /** Whether this process drives runs, or only adds them. */
+  work: boolean;
+  onProblem?(message: string): void;
+}
+
+const QUIET_MS = 30_000;
+
+/** An outage makes the same fault many times a second. */
+function sparingly(onProblem: QueueOptions["onProblem"]): (message: string) => void {
+  const told = new Set<string>();
+  return (message) => {
+    if (told.has(message)) return;
+    told.add(message);
+    setTimeout(() => told.delete(message), QUIET_MS).unref();
+    onProblem?.(message);
+  };
+}
+
+/** Drives a run, and never throws: after a fault the run comes due again. False if another driver has it. */
+export type Turn = (runId: string) => Promise<boolean>;
+
+function inProcess(turn: Turn, { concurrency, work }: QueueOptions): RunQueue {
   const limit = pLimit(concurrency);
   const held = new Map<string, Promise<unknown>>();
   let closed = false;
   return {
     async add(runId) {
       if (!work || closed || held.has(runId)) return;
-      const turn = limit(() => closed || drive(engine, runId)).catch(() => {});
-      held.set(
-        runId,
-        turn.finally(() => held.delete(runId)),
-      );
+      const taken = limit(() => closed || turn(runId)).finally(() => held.delete(runId));
+      held.set(runId, taken);
     },
     ready: async () => !closed,
     async close() {
@@ -32,4 +51,24 @@ export async function openQueue(
       await Promise.all(held.values());
     },
   };
+}
+
+/** BullMQ for a store that machines share, and otherwise a queue in this process. */
+export async function openQueue(engine: Engine, options: QueueOptions): Promise<RunQueue> {
+  const report = sparingly(options.onProblem);
+  const turn: Turn = (runId) =>
+    drive(engine, runId).catch((error) => {
+      const pruned = isCadreError(error) && error.code === "not_found";
+      if (!pruned) report(`This process let go of the run ${runId}. ${messageOf(error)}`);
+      return true;
+    });
+  if (engine.store.shared)
+    return (await import("./bull.js")).openBullQueue(engine, turn, { ...options, onProblem: report });
+  if (engine.company.setup.settings.queue) {
+    throw new CadreError(
+      "invalid_files",
+      "`queue` is for workers that share PostgreSQL. Set `database` to a postgres:// URL, or remove `queue`.",
+    );
+  }
+  return inProcess(turn, options);
 }
