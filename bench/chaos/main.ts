@@ -1,0 +1,58 @@
+// Runs random three-level plans under kills and faults, and checks them against the MCP server's log. Linux only.
+import { Command, InvalidArgumentError, Option } from "commander";
+import { BATCH, type Options, runChaos } from "./chaos.js";
+import { CHECKS, PROCESS_CHECKS } from "./oracle.js";
+
+const MOST_SHOWN = 20;
+
+const atLeast = (least: number) => (text: string) => {
+  if (!/^\d+$/.test(text) || Number(text) < least)
+    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+  return Number(text);
+};
+
+const options = new Command("npx tsx bench/chaos/main.ts")
+  .option("--trials <n>", "how many trials to run", atLeast(1), 1000)
+  .option("--seed <n>", "chooses the plans, faults and decisions", atLeast(0), 1)
+  .option("--from <n>", "the number of the first trial", atLeast(0), 0)
+  .addOption(
+    new Option("--lie <outcome>", "settle untruthfully, to see the checks fail").choices(["done", "retry"]),
+  )
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts<Options>();
+
+const started = performance.now();
+const { counts, violations } = await runChaos({
+  ...options,
+  onKept: (dir) => console.error(`The store and log of a batch with a violation are in ${dir}`),
+  onProgress: (trials, found) => console.error(`${trials} of ${options.trials} trials, ${found} violations`),
+});
+
+function table(heading: string, rows: [string, number][]): string {
+  const line = (name: string, value: string) => `| ${name.padEnd(36)} | ${value.padStart(7)} |`;
+  const body = rows.map(([name, count]) => line(name, count.toLocaleString("en")));
+  return [line(heading, "Count"), line("-".repeat(36), "------:"), ...body, ""].join("\n");
+}
+
+const checks = [...Object.keys(CHECKS), ...PROCESS_CHECKS];
+console.log(`Seed ${options.seed}, ${Math.round((performance.now() - started) / 1000)} s\n`);
+console.log(table("What happened", Object.entries(counts)));
+console.log(
+  table(
+    "Violations",
+    checks.map((name) => [name, violations.filter(({ check }) => check === name).length]),
+  ),
+);
+for (const { trial, check, detail } of violations.slice(0, MOST_SHOWN))
+  console.log(`Trial ${trial}, ${check}: ${detail}`);
+
+const { seed, from = 0, trials, lie } = options;
+const trial = violations[0]?.trial ?? from;
+const first = trial - ((trial - from) % BATCH);
+const command = `npx tsx bench/chaos/main.ts --seed ${seed}${lie ? ` --lie ${lie}` : ""}`;
+console.log(`Replay trial ${trial} alone: ${command} --from ${trial} --trials 1`);
+console.log(
+  `Or with its batch: ${command} --from ${first} --trials ${Math.min(BATCH, from + trials - first)}`,
+);
+process.exitCode = violations.length > 0 ? 1 : 0;
