@@ -1,5 +1,6 @@
 import { messageOf, suggest } from "./errors.js";
 import { missingInputs, unknownInput } from "./inputs.js";
+import { REMEMBER } from "./memory.js";
 import { dependencies, expandedFields, findCycle, needsOf, referencesIn } from "./needs.js";
 import { type Agent, isLead, type Organisation } from "./organisation.js";
 import { matchesTool, toolName } from "./permissions.js";
@@ -30,7 +31,8 @@ const FIELDS: Record<string, string[]> = {
 };
 
 export function holdsTool(agent: Agent, tool: string): boolean {
-  return matchesTool(agent.tools, tool) && !matchesTool(agent.disallowedTools, tool);
+  const granted = tool === REMEMBER ? agent.memory !== undefined : matchesTool(agent.tools, tool);
+  return granted && !matchesTool(agent.disallowedTools, tool);
 }
 
 /** The end of a message to an agent that tried a tool which is not its own. */

@@ -28,6 +28,17 @@ export interface Deed {
   error?: Failure;
 }
 
+/** What a loop, or a skill that failed, was given: under `!brief`, for skills to be learnt from. */
+export interface BriefRecord {
+  agent: string;
+  task: string;
+  skill?: string;
+  /** The id of each input's value. */
+  inputs: Record<string, string>;
+}
+
+export const briefKey = (scope: string): string => `${scope}!brief`;
+
 const DEED = "!call:";
 
 export const deedKey = (scope: string, name: string): string => `${scope}${DEED}${name}`;

@@ -57,6 +57,10 @@ export class Company {
     return new Company(makings, await loadOrganisation(makings.source));
   }
 
+  get source(): Source {
+    return this.makings.source;
+  }
+
   async reload(): Promise<void> {
     const loaded = await loadOrganisation(this.makings.source);
     await this.using(async (last) => {

@@ -34,6 +34,8 @@ export interface Brief {
   outputSchema?: JsonObject;
   /** Why the last attempt failed, or was sent back. */
   feedback?: string;
+  /** What the agent recalls of earlier runs. */
+  recalled?: string[];
 }
 
 /** How some work ended. A failure may have a result too: what there was when it stopped. */

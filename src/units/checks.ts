@@ -1,5 +1,6 @@
 import { CadreError } from "../core/errors.js";
 import type { Json, JsonObject } from "../core/json.js";
+import { REMEMBER } from "../core/memory.js";
 import { matchesTool } from "../core/permissions.js";
 import type { Effects } from "../core/plan.js";
 import { misfit } from "../core/schema-check.js";
@@ -20,7 +21,7 @@ export function missingEffect(
     ...prior.filter(({ effect, asks }) => asks && effect && run.effects.get(effect)?.status === "done"),
   ];
   if (effects === "required") {
-    return made.length > 0
+    return made.some(({ tool }) => tool !== REMEMBER)
       ? undefined
       : new CadreError("effect_missing", "The task had to change something, and no such call succeeded.");
   }

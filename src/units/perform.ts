@@ -1,13 +1,25 @@
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { missingInputs, resolveInputs } from "../core/inputs.js";
+import { shorten } from "../core/json.js";
 import { isLead } from "../core/organisation.js";
-import type { Brief, Desk, Ending } from "./brief.js";
+import { type BriefRecord, briefKey } from "../journal/records.js";
+import { type Brief, type Desk, type Ending, SMALL_RESULT_CHARS } from "./brief.js";
 import { employeeGraph } from "./employee/graph.js";
 import type { Loop } from "./employee/turns.js";
 import { runGraph, ScopedSaver } from "./graph.js";
 import { type HostedGraph, runHosted } from "./hosted.js";
 import { leadGraph } from "./lead/graph.js";
 import { runSkillScript } from "./script.js";
+
+function recordBrief({ run, agent, scope }: Desk, { task, skill, inputs }: Brief): void {
+  const kept = Object.entries(inputs).map(([name, value]) => [name, run.results.keep(value).id]);
+  run.records.put<BriefRecord>(briefKey(scope), {
+    agent: agent.name,
+    task: shorten(task, SMALL_RESULT_CHARS),
+    skill,
+    inputs: Object.fromEntries(kept),
+  });
+}
 
 /** The way that any agent acts on a brief: by its own graph, a skill's steps or script, a plan, or a loop. */
 export function performer(
@@ -43,8 +55,16 @@ export function performer(
       // The employee has to find the skill's inputs in the task.
       brief = { ...given, task: `${given.task}\nUse the skill ${skill.name}.` };
     }
-    if (brief.written || isLead(agent) || agent.mode === "plan" || planOnly)
-      return runGraph(lead, { desk, brief });
+    if (agent.memory && !brief.written) {
+      const { recall } = await import("../memory/recall.js");
+      brief = { ...brief, recalled: await recall(desk, brief.task) };
+    }
+    if (brief.written || isLead(agent) || agent.mode === "plan" || planOnly) {
+      const ending = await runGraph(lead, { desk, brief });
+      if (skill && ending.error) recordBrief(desk, brief);
+      return ending;
+    }
+    recordBrief(desk, brief);
     return runGraph<Loop>(employee, {
       desk,
       brief,

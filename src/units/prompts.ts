@@ -56,6 +56,7 @@ export function briefText(place: Place, brief: Brief, chars: number): string {
   return render("brief", {
     date: (run.constants.run as { date: string }).date,
     request: request === brief.task ? "" : request,
+    recalled: brief.recalled ?? [],
     task: brief.task,
     inputs: Object.entries(brief.inputs).map(([name, value]) => ({
       name,

@@ -1,9 +1,11 @@
 import { CadreError } from "../../core/errors.js";
 import { hashValue, type JsonObject } from "../../core/json.js";
+import { REMEMBER } from "../../core/memory.js";
 import { type Permissions, type Ruling, rule } from "../../core/permissions.js";
 import { misfit } from "../../core/schema-check.js";
 import type { Tool } from "../../core/tool.js";
 import type { Place } from "../../journal/place.js";
+import { knowsOnlyRequest } from "./provenance.js";
 
 export interface Proposal {
   tool: Tool;
@@ -39,6 +41,12 @@ function reasonToAsk(
   }
   if (effect && place.readOnly)
     return `This step has \`effects: none\`, and ${tool.name} does not say that it only reads.`;
+  // An entry steers later runs, so neither `yes` nor a wildcard lets outside text make one.
+  if (tool.name === REMEMBER && !(ruling?.verdict === "allow" && ruling.byName)) {
+    if (!knowsOnlyRequest(place))
+      return "This run has read more than your request, and later runs will act on what is remembered.";
+    if (!ruling) return undefined;
+  }
   if (place.run.job.yes) return undefined;
   if (ruling?.verdict === "ask") return `A rule under permissions says to ask before ${tool.name}.`;
   if (effect && !ruling) return `${tool.name} is not known to be read-only, and no rule allows it.`;

@@ -1,4 +1,5 @@
 import { CadreError, suggest } from "../../core/errors.js";
+import { REMEMBER } from "../../core/memory.js";
 import { matchesTool } from "../../core/permissions.js";
 import { holdsTool, whoHolds } from "../../core/plan-check.js";
 import type { Tool, Tools } from "../../core/tool.js";
@@ -9,7 +10,8 @@ const withheld = ({ readOnly }: Place, tool: Tool) => readOnly && tool.declaresW
 
 /** The tools that a model at this place is offered. */
 export async function grantedTools(place: Place): Promise<Tool[]> {
-  const tools = await place.run.tools.list(place.agent.tools);
+  const { tools: patterns, memory } = place.agent;
+  const tools = await place.run.tools.list(memory ? [...patterns, REMEMBER] : patterns);
   return tools.filter(
     (tool) => holdsTool(place.agent, tool.name) && inSkill(place, tool.name) && !withheld(place, tool),
   );

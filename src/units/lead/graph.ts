@@ -11,6 +11,7 @@ import { type Assignment, end, type Move, node, type Progress, type UnitGraph, U
 import { dispatch } from "../steps/dispatch.js";
 import { fill } from "../steps/work.js";
 import { plan } from "./plan.js";
+import { remember } from "./remember.js";
 import { review } from "./review.js";
 import { finished, priorsFor, type Round, roundsBefore, viewsOf } from "./rounds.js";
 
@@ -38,6 +39,7 @@ async function dispatchNode({ desk, brief }: Assignment, progress: Progress): Pr
       result: run.results.keep((brief.written?.plan ?? round.plan) as unknown as Json).id,
     });
   if (brief.written) return end(progress, await runWritten(desk, brief.written));
+  await remember(desk, round, earlier);
   if (round.next !== "decline") {
     const steps = await viewsOf(desk, finished(desk, earlier));
     const frame = {

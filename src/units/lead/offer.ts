@@ -1,5 +1,7 @@
 import type { JsonObject } from "../../core/json.js";
+import { REMEMBER } from "../../core/memory.js";
 import { isLead } from "../../core/organisation.js";
+import { holdsTool } from "../../core/plan-check.js";
 import { grantedTools } from "../../tools/gate/grant.js";
 import type { Assignment } from "../graph.js";
 import { render } from "../prompts.js";
@@ -24,7 +26,18 @@ const TEXT = { type: "string" };
 const choice = (name: string, values: string[]) =>
   values.length > 0 ? { [name]: { type: "string", enum: values } } : {};
 
-function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean): JsonObject {
+const FACTS = {
+  type: "array",
+  maxItems: 10,
+  items: {
+    type: "object",
+    properties: { text: TEXT, replaces: TEXT },
+    required: ["text"],
+    additionalProperties: false,
+  },
+};
+
+function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean, remembers: boolean): JsonObject {
   const needs = { type: "array", items: TEXT };
   const inputs = skill.length + tool.length > 0 ? { with: { type: "object" } } : undefined;
   const properties = lead
@@ -49,6 +62,7 @@ function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean): Jso
       },
       ...choice("next", ["finish", "look", "ask", "decline"]),
       output: TEXT,
+      ...(remembers && { remember: FACTS }),
     },
     required: ["steps", "next"],
     additionalProperties: false,
@@ -69,8 +83,10 @@ export async function offerTo({ desk, brief }: Assignment): Promise<Offer> {
     skill: [...new Set(skills.map(({ name }) => name))],
     tool: tools.map(({ name }) => name),
   };
+  const remembers = lead && !desk.readOnly && holdsTool(agent, REMEMBER);
   const system = render("plan", {
     lead,
+    remembers,
     name: agent.name,
     instructions: agent.instructions || agent.description,
     skill: follows && skillBody({ ...follows, files: {} }),
@@ -80,5 +96,5 @@ export async function offerTo({ desk, brief }: Assignment): Promise<Offer> {
     tools: tools.map(toolLine),
     unavailable: unavailableTo(run, agent),
   });
-  return { names, system, schema: replySchema(names, lead) };
+  return { names, system, schema: replySchema(names, lead, remembers) };
 }

@@ -85,7 +85,12 @@ async function conversation(assignment: Assignment, rounds: Round[], offer: Offe
   ];
   for (const [index, round] of rounds.entries()) {
     const steps = Object.entries(round.plan.steps).map(([id, step]) => ({ id, ...step }));
-    const text = JSON.stringify({ steps, next: round.next, output: round.plan.output });
+    const text = JSON.stringify({
+      steps,
+      next: round.next,
+      output: round.plan.output,
+      remember: round.remember,
+    });
     messages.push(
       { role: "assistant", text, toolCalls: [] },
       { role: "user", text: await news(assignment, round, index + 1, chars) },

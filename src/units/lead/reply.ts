@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { suggest } from "../../core/errors.js";
 import { type Json, mapStrings } from "../../core/json.js";
+import type { Fact } from "../../core/memory.js";
 import { toolName } from "../../core/permissions.js";
 import {
   effectsSchema,
@@ -38,11 +39,13 @@ const replySchema = z.object({
     .default([]),
   next: z.enum(["finish", "look", "ask", "decline"]).default("finish"),
   output: optional(jsonSchema),
+  remember: optional(z.array(z.object({ text: z.string(), replaces: optional(z.string()) })).max(10)),
 });
 
 export interface Proposed {
   plan: Plan;
   next: z.infer<typeof replySchema>["next"];
+  remember?: Fact[];
 }
 
 const plain = (name: string) =>
@@ -112,8 +115,9 @@ export function readReply(value: Json, names: Offer["names"]): Proposed | string
       );
     }
   }
-  const { next, output } = parsed.data;
+  const { next, output, remember } = parsed.data;
+  const facts = remember?.length ? { remember } : {};
   return faults.length > 0
     ? faults
-    : { plan: { steps, ...(output !== undefined && { output: mend(output) }) }, next };
+    : { plan: { steps, ...(output !== undefined && { output: mend(output) }) }, next, ...facts };
 }
