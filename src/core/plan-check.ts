@@ -89,7 +89,9 @@ function shapeFault(step: Step): [field: string | undefined, message: string] | 
 }
 
 /** The agent that does the step's work, or why there is none. */
-function doerOf(step: Step, { organisation, agent }: Surroundings): Agent | string {
+function doerOf(step: Step, { organisation, agent, author }: Surroundings): Agent | string {
+  // The only way for a graph to leave a task to the director itself.
+  if (author === "person" && step.agent === agent.name) return agent;
   let doer = agent;
   for (const name of step.agent?.split("/") ?? []) {
     const member = doer.team.includes(name) ? organisation.agents[name] : undefined;

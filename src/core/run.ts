@@ -85,6 +85,18 @@ export const effectSchema = z.object({
 });
 export type Effect = z.infer<typeof effectSchema>;
 
+/** The collection of documents that says how each notice has fared. A run's keys start with its id and a `/`. */
+export const NOTICES = "notices";
+
+export const deliverySchema = z.object({
+  occasion: z.enum(["failed", "waiting", "missed"]),
+  channel: z.enum(["webhook", "mail"]),
+  status: z.enum(["pending", "sent", "failed"]),
+  tries: z.number(),
+  error: z.string().optional().describe("Why the last try failed."),
+});
+export type Delivery = z.infer<typeof deliverySchema>;
+
 export const runSummarySchema = z.object({
   id: z.string(),
   status: runStatusSchema,
@@ -117,5 +129,6 @@ export const runSchema = runSummarySchema.extend({
   effects: z.array(effectSchema),
   files: z.array(z.string()),
   warnings: z.array(z.string()),
+  notices: z.array(deliverySchema).optional().describe("The notices about it, where `notify` is set."),
 });
 export type Run = z.infer<typeof runSchema>;

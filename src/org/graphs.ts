@@ -39,7 +39,7 @@ export function readGraphs(files: string[], definitions: GraphDefinition[], docu
   return register("graph", [...inCode, ...inFiles]);
 }
 
-function zoneFault(timeZone: string | undefined): string | undefined {
+export function zoneFault(timeZone: string | undefined): string | undefined {
   try {
     if (timeZone) new Intl.DateTimeFormat("en", { timeZone });
     return undefined;
@@ -51,7 +51,7 @@ function zoneFault(timeZone: string | undefined): string | undefined {
   }
 }
 
-async function cronFault(cron: string): Promise<string | undefined> {
+export async function cronFault(cron: string): Promise<string | undefined> {
   const example = 'Write a cron such as "0 8 * * 1": minute, hour, day, month, weekday.';
   // croner would take a text with a colon as a date.
   if (cron.includes(":")) return example;

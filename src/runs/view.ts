@@ -1,5 +1,5 @@
 import { hashValue } from "../core/json.js";
-import { hasEnded, type Pending, type Run, type RunSummary } from "../core/run.js";
+import { deliverySchema, hasEnded, NOTICES, type Pending, type Run, type RunSummary } from "../core/run.js";
 import type { PendingRow, RunRow } from "../core/store.js";
 import { openablePaths } from "../journal/files.js";
 import { readResult } from "../journal/results.js";
@@ -61,6 +61,13 @@ export function pendingOf(row: RunRow, rows: readonly PendingRow[], summary?: Su
   });
 }
 
+async function noticesOf({ store, company }: Engine, { id, job }: RunRow): Promise<Pick<Run, "notices">> {
+  const { settings, organisation } = company.setup;
+  if (!settings.notify && !organisation.graphs[job.graph ?? ""]?.notify) return {};
+  const found = await store.documents.list(NOTICES, { prefix: `${id}/` });
+  return { notices: found.map(([, delivery]) => deliverySchema.parse(delivery)) };
+}
+
 export async function show(engine: Engine, id: string): Promise<Run> {
   const { store, company } = engine;
   const row = await rowOf(engine, id);
@@ -104,5 +111,6 @@ export async function show(engine: Engine, id: string): Promise<Run> {
     })),
     files: await openablePaths(store, id, company.setup.settings.dir, files),
     warnings: summary?.warnings ?? [],
+    ...(await noticesOf(engine, row)),
   };
 }

@@ -5,7 +5,7 @@ import {
   START,
   StateGraph,
 } from "@langchain/langgraph";
-import type { Json } from "../../core/json.js";
+import { isObject, type Json } from "../../core/json.js";
 import type { Brief, Desk, Ending } from "../brief.js";
 import { type Assignment, end, type Move, node, type Progress, type UnitGraph, UnitState } from "../graph.js";
 import { dispatch } from "../steps/dispatch.js";
@@ -27,7 +27,15 @@ async function runWritten(
     return { result: outcomes.get(Object.keys(written.steps).at(-1) ?? "")?.result ?? results.keep(null).id };
   }
   const steps = { ...frame.steps, ...Object.fromEntries(views) };
-  return { result: results.keep(fill(desk, written.output, { ...frame, steps })).id };
+  const text = gathered(written.output)?.map((id) => steps[id]?.text);
+  return { result: results.keep(fill(desk, written.output, { ...frame, steps }), text?.join("\n\n")).id };
+}
+
+/** The ids in an output that only gives several steps' outputs by id. It reads as theirs do, one after the other. */
+function gathered(output: Json): string[] | undefined {
+  const entries = isObject(output) ? Object.entries(output) : [];
+  const plain = entries.length > 1 && entries.every(([id, value]) => value === `\${{ steps.${id}.output }}`);
+  return plain ? entries.map(([id]) => id) : undefined;
 }
 
 async function dispatchNode({ desk, brief }: Assignment, progress: Progress): Promise<Move> {
