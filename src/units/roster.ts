@@ -1,7 +1,7 @@
 import { isRequired } from "../core/inputs.js";
 import { isObject, type Json, shorten } from "../core/json.js";
 import { type Agent, isLead, type Organisation, type Skill } from "../core/organisation.js";
-import { toolName } from "../core/permissions.js";
+import { matchesTool, toolName } from "../core/permissions.js";
 import type { Steps } from "../core/plan.js";
 import type { Tool, Tools } from "../core/tool.js";
 
@@ -13,9 +13,16 @@ interface Means {
 const toolsIn = (steps: Steps = {}): string[] =>
   Object.values(steps).flatMap((step) => (step.tool && step.if === undefined ? [toolName(step.tool)] : []));
 
+/** Asking and remembering serve other work: an agent or skill that is left with only those can do nothing. */
+const doesWork = (tool: string) => !matchesTool(["user.ask", "memory.*"], tool);
+
+const toolsOf = (skill: Skill): string[] => (skill.plan ? toolsIn(skill.plan.steps) : skill.tools);
+
 /** The variables to set before a skill can work. Instructions can do with any one of their tools. */
 export function skillLacks({ tools }: Means, skill: Skill): string[] {
-  const lacks = (skill.plan ? toolsIn(skill.plan.steps) : skill.tools).map((tool) => tools.missing(tool));
+  const lacks = toolsOf(skill)
+    .filter(doesWork)
+    .map((tool) => tools.missing(tool));
   const usable =
     skill.plan || skill.entry
       ? lacks.every((names) => names.length === 0)
@@ -23,11 +30,24 @@ export function skillLacks({ tools }: Means, skill: Skill): string[] {
   return usable ? [] : [...new Set(lacks.flat())];
 }
 
+/** One list for each thing that an employee can do. A tool that a skill lists counts as part of that skill. */
+function employeeLacks(means: Means, agent: Agent): string[][] {
+  const skills = skillsOf(means, agent);
+  const listed = skills.flatMap((skill) => [...skill.tools, ...toolsOf(skill)]);
+  const own = agent.tools.filter((tool) => doesWork(tool) && !listed.includes(tool));
+  return [
+    ...skills
+      .filter((skill) => skill.plan || skill.tools.length > 0)
+      .map((skill) => skillLacks(means, skill)),
+    ...own.map((tool) => means.tools.missing(tool)),
+  ];
+}
+
 /** The variables to set before an agent can do anything at all. */
 export function agentLacks(means: Means, agent: Agent): string[] {
   const lacks = isLead(agent)
     ? membersOf(means, agent).map((member) => agentLacks(means, member))
-    : agent.tools.map((tool) => means.tools.missing(tool));
+    : employeeLacks(means, agent);
   return lacks.some((names) => names.length === 0) ? [] : [...new Set(lacks.flat())];
 }
 
@@ -45,7 +65,10 @@ export function unavailableTo(means: Means, agent: Agent): string[] {
   const members = membersOf(means, agent);
   const usable = members.filter((member) => agentLacks(means, member).length === 0);
   const lacking: [string, string[]][] = [
-    ...members.map((member): [string, string[]] => [member.name, agentLacks(means, member)]),
+    // A director that knows of a gap two levels down starts no work that cannot be finished.
+    ...[...members, ...usable.flatMap((member) => membersOf(means, member))].map(
+      (member): [string, string[]] => [member.name, agentLacks(means, member)],
+    ),
     ...[agent, ...usable]
       .flatMap((holder) => skillsOf(means, holder))
       .map((skill): [string, string[]] => [skill.name, skillLacks(means, skill)]),
