@@ -1,9 +1,4 @@
-import {
-  type BackendFactory,
-  createPostgresBackend,
-  createRedisBackend,
-  type IQueueBackend,
-} from "bullmq";
+import { type BackendFactory, createPostgresBackend, createRedisBackend, type IQueueBackend } from "bullmq";
 import { CadreError } from "../core/errors.js";
 import type { Settings } from "../core/settings.js";
 
@@ -42,7 +37,11 @@ function postgres(connectionString: string): Backend {
 function redis(url: string): Backend {
   const parsed = URL.parse(url);
   // An @ after the host means that a password was cut short, and that its parts pose as host and path.
-  if (!parsed || !/^rediss?:$/.test(parsed.protocol) || (parsed.pathname + parsed.search + parsed.hash).includes("@")) {
+  if (
+    !parsed ||
+    !/^rediss?:$/.test(parsed.protocol) ||
+    (parsed.pathname + parsed.search + parsed.hash).includes("@")
+  ) {
     throw new CadreError(
       "invalid_files",
       "`queue` is not a Redis URL. Write it as redis://:password@host:6379, or rediss:// for TLS, " +

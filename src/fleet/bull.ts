@@ -42,10 +42,14 @@ function adder(jobs: Jobs): RunQueue["add"] {
 
   async function addAll(runIds: Set<string>): Promise<void> {
     batch = undefined;
-    const held = new Set(runIds.size > 1 ? await jobs.getRanges(["waiting", "active"], 0, LOOK_AHEAD, true) : []);
+    const held = new Set(
+      runIds.size > 1 ? await jobs.getRanges(["waiting", "active"], 0, LOOK_AHEAD, true) : [],
+    );
     const fresh = [...runIds].filter((runId) => !held.has(jobIdOf(runId)));
     if (fresh.length === 0) return;
-    await jobs.addBulk(fresh.map((runId) => ({ name: "run", data: { runId }, opts: { jobId: jobIdOf(runId) } })));
+    await jobs.addBulk(
+      fresh.map((runId) => ({ name: "run", data: { runId }, opts: { jobId: jobIdOf(runId) } })),
+    );
   }
 
   return (runId) => {

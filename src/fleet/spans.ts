@@ -1,3 +1,4 @@
+import type { Tracer } from "@opentelemetry/api";
 import {
   type Attributes,
   ROOT_CONTEXT,
@@ -6,7 +7,6 @@ import {
   SpanStatusCode,
   trace,
 } from "@opentelemetry/api";
-import type { Tracer } from "@opentelemetry/api";
 import type { Failure } from "../core/errors.js";
 import type { RunEvent } from "../core/events.js";
 import type { TurnWatcher } from "./turns.js";
@@ -87,7 +87,13 @@ export class Spans implements TurnWatcher {
       if (span.isRecording()) this.finish(span, lost);
   }
 
-  private start(parent: Span, event: RunEvent, name: string, own: Attributes, kind = SpanKind.INTERNAL): Span {
+  private start(
+    parent: Span,
+    event: RunEvent,
+    name: string,
+    own: Attributes,
+    kind = SpanKind.INTERNAL,
+  ): Span {
     const { runId, step, agent, at } = event;
     const attributes = { "cadre.run.id": runId, "cadre.step": step, "gen_ai.agent.name": agent, ...own };
     const under = trace.setSpan(ROOT_CONTEXT, parent);
@@ -96,11 +102,16 @@ export class Spans implements TurnWatcher {
 
   private startStep(event: Event<"step.started">): Span {
     const { parent, kind, label, agent, task } = event;
-    if (parent === null) this.root.updateName(`invoke_workflow ${label}`).setAttribute("gen_ai.workflow.name", label);
+    if (parent === null)
+      this.root.updateName(`invoke_workflow ${label}`).setAttribute("gen_ai.workflow.name", label);
     const above = (parent === null ? undefined : this.steps.get(parent)) ?? this.root;
     const own = { "cadre.step.kind": kind, ...(this.content && { "cadre.step.task": task }) };
     if (kind !== "agent") return this.start(above, event, `step ${kind}`, own);
-    return this.start(above, event, `invoke_agent ${agent}`, { ...own, [OPERATION]: "invoke_agent", [PROVIDER]: "cadre" });
+    return this.start(above, event, `invoke_agent ${agent}`, {
+      ...own,
+      [OPERATION]: "invoke_agent",
+      [PROVIDER]: "cadre",
+    });
   }
 
   private startTool(step: Span, event: Event<"tool.started">): Span {
@@ -132,7 +143,8 @@ export class Spans implements TurnWatcher {
   private finish(span: Span | undefined, { at, status, error }: Ending, content: Attributes = {}): void {
     span?.setAttributes({ "cadre.status": status, "error.type": error?.code, ...(this.content && content) });
     // A message may quote the data that caused it.
-    if (error) span?.setStatus({ code: SpanStatusCode.ERROR, message: this.content ? error.message : error.code });
+    if (error)
+      span?.setStatus({ code: SpanStatusCode.ERROR, message: this.content ? error.message : error.code });
     span?.end(new Date(at));
   }
 }

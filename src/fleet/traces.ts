@@ -23,7 +23,9 @@ const MOST_SPANS_HELD = 32_768;
 /** A list such as `a=1,b=2`. */
 function pairs(list = ""): Record<string, string> {
   const found = [...list.matchAll(/([^,=]+)=([^,]*)/g)];
-  return Object.fromEntries(found.map(([, key = "", value = ""]) => [key.trim(), percentDecode(value.trim())]));
+  return Object.fromEntries(
+    found.map(([, key = "", value = ""]) => [key.trim(), percentDecode(value.trim())]),
+  );
 }
 
 /** The SDK reads only the process's variables, and these may come from `.env`. */
@@ -37,7 +39,10 @@ function exporterFor(env: Env): OTLPTraceExporter {
       "The OTEL_EXPORTER_OTLP endpoint is not a usable URL. Write it like http://localhost:4318.",
     );
   }
-  const headers = { ...pairs(env.OTEL_EXPORTER_OTLP_HEADERS), ...pairs(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS) };
+  const headers = {
+    ...pairs(env.OTEL_EXPORTER_OTLP_HEADERS),
+    ...pairs(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS),
+  };
   return new OTLPTraceExporter({ url, headers, timeoutMillis: EXPORT_TIMEOUT_MS });
 }
 

@@ -16,9 +16,9 @@ export function watchTurns(engine: Engine, begin: (started: RunStarted) => TurnW
 
   function listener(event: RunEvent): void {
     const { runId } = event;
-    if (event.type !== "run.started") return watchers.get(runId)?.hear(event);
+    watchers.get(runId)?.hear(event);
     const turn = engine.driving.get(runId);
-    if (!turn) return;
+    if (event.type !== "run.started" || !turn) return;
     const watcher = begin(event);
     watchers.set(runId, watcher);
     void turn.done.then(() => {
