@@ -1,23 +1,49 @@
+import { once } from "node:events";
 import { constants } from "node:os";
 import type { Command } from "commander";
 import type { Cadre } from "../api.js";
 import type { CadreOptions } from "../cadre.js";
-import { exit, write, writeJson } from "./output.js";
+import { write, writeJson } from "./output.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export type StopSignal = (typeof SIGNALS)[number];
 
 export const exitStatusOf = (signal: StopSignal): number => 128 + constants.signals[signal];
 
+/** A signal ended a command that has no way of its own to wind down. */
+export class Interruption extends Error {
+  readonly exitStatus: number;
+
+  constructor(signal: StopSignal) {
+    super(`Stopped by ${signal === "SIGINT" ? "Ctrl-C" : signal}.`);
+    this.exitStatus = exitStatusOf(signal);
+  }
+}
+
+interface Globals {
+  dir?: string;
+  json?: boolean;
+  /** What the user types to start this program. */
+  invokedAs?: string;
+}
+
+const forShell = (word: string) =>
+  /^[\p{L}\p{N}_./:@+=,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
 /** What every command works with. */
 export class Cli {
   readonly dir: string;
   readonly json: boolean;
+  private readonly invokedAs: string;
+  private readonly interruption = new AbortController();
+  /** Aborted by Ctrl-C or SIGTERM, outside `handlingStop` and `stopped`. */
+  readonly signal: AbortSignal = this.interruption.signal;
   private readonly opened: Promise<Cadre>[] = [];
   private handler: ((signal: StopSignal) => void) | undefined;
   private stopping = false;
 
-  constructor({ dir = ".", json = false }: { dir?: string; json?: boolean }) {
+  constructor({ dir = ".", json = false, invokedAs = "cadre" }: Globals) {
+    this.invokedAs = invokedAs;
     this.dir = dir;
     this.json = json;
     for (const signal of SIGNALS) process.on(signal, () => this.hear(signal));
@@ -32,8 +58,19 @@ export class Cli {
 
   /** The command's result: `value` under `--json`, and otherwise `text`. Call it once. */
   print(value: unknown, text: string | (() => string)): void {
+    if (this.signal.aborted) return;
     if (this.json) writeJson(value);
     else write(typeof text === "string" ? text : text());
+  }
+
+  /** A command for this organisation, ready to paste into a shell. */
+  command(...words: string[]): string {
+    return this.commandIn(this.dir, words);
+  }
+
+  commandIn(dir: string, words: string[]): string {
+    const place = dir === "." ? [] : ["--dir", dir];
+    return [this.invokedAs, ...[...words, ...place].map(forShell)].join(" ");
   }
 
   /**
@@ -70,7 +107,7 @@ export class Cli {
     }
     this.stopping = true;
     if (this.handler) this.handler(signal);
-    else void this.close().finally(() => exit(exitStatusOf(signal)));
+    else this.interruption.abort(new Interruption(signal));
   }
 }
 
@@ -82,7 +119,9 @@ export function action<Args extends unknown[]>(work: (cli: Cli, ...args: Args) =
   return async function (this: Command, ...args: unknown[]): Promise<void> {
     const cli = new Cli(this.optsWithGlobals());
     try {
-      await work(cli, ...(args as Args));
+      const interrupted = once(cli.signal, "abort");
+      await Promise.race([interrupted, work(cli, ...(args as Args))]);
+      cli.signal.throwIfAborted();
     } finally {
       await cli.close();
     }

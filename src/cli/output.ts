@@ -10,9 +10,12 @@ export function plain(text: string): string {
   return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(UNSAFE, "");
 }
 
+/** `text` with such characters spelt out, for where a person must see exactly what is there. */
+export const spelt = (text: string): string => text.replace(UNSAFE, escaped);
+
 /** JSON that is safe on a terminal and still parses to exactly `value`. */
 export function toJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, null, indent).replace(UNSAFE, escaped);
+  return spelt(JSON.stringify(value, null, indent));
 }
 
 export function writeJson(value: unknown): void {
@@ -26,8 +29,15 @@ export function write(text: string): void {
 
 /** Progress or advice, on stderr. */
 export function note(text: string): void {
-  process.stderr.write(`${plain(text)}\n`);
+  if (text !== "") process.stderr.write(`${plain(text)}\n`);
 }
+
+/** A terminal that can redraw what it shows. */
+export const isScreen = (stream: NodeJS.WriteStream): boolean => stream.isTTY && process.env.TERM !== "dumb";
+
+/** The width to fit lines to. Lines that go to a file or a pipe are not cut. */
+export const widthOf = (stream: NodeJS.WriteStream): number =>
+  stream.isTTY ? stream.columns || 80 : Number.POSITIVE_INFINITY;
 
 /** Ends the process, once what was written has left it. */
 export async function exit(status?: number): Promise<never> {

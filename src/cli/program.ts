@@ -1,6 +1,9 @@
 import { createRequire } from "node:module";
+import { inspect } from "node:util";
 import { Command, CommanderError } from "commander";
 import { errorCodes, failureOf } from "../core/errors.js";
+import { Interruption } from "./action.js";
+import * as chat from "./commands/chat.js";
 import * as decide from "./commands/decide.js";
 import * as evaluate from "./commands/eval.js";
 import * as learn from "./commands/learn.js";
@@ -10,7 +13,11 @@ import * as organisation from "./commands/organisation.js";
 import * as run from "./commands/run.js";
 import * as runs from "./commands/runs.js";
 import * as serve from "./commands/serve.js";
+import * as tools from "./commands/tools.js";
 import { exit, note, writeJson } from "./output.js";
+
+const termOf = (command: Command) =>
+  `${command.name()} ${command.usage().replace("[options]", "").trim()}`.trim();
 
 /** Declares every command. What a command needs in order to work is loaded when it runs. */
 export function createProgram(): Command {
@@ -20,12 +27,12 @@ export function createProgram(): Command {
     .option("--dir <folder>", "the organisation's folder (default: the current one)")
     .option("--json", "make stdout one JSON value")
     .version(version, "-V, --version", "print the version")
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: termOf })
     .configureOutput({ outputError() {} })
     .exitOverride();
   const groups = {
-    "Set up:": [organisation],
-    "Run:": [run],
+    "Set up:": [organisation, tools],
+    "Run:": [run, chat],
     "Look after runs:": [runs],
     "Decide, then carry the run on:": [decide],
     "Serve:": [serve, mcp],
@@ -54,15 +61,19 @@ function passOverClosedPipe(error: NodeJS.ErrnoException): void {
   if (error.code !== "EPIPE" && error.code !== "EIO") process.exitCode = 1;
 }
 
+function faultOf(error: unknown): { code: string; message: string; status: number } {
+  if (error instanceof CommanderError) return { code: "invalid_call", message: usageFault(error), status: 2 };
+  if (error instanceof Interruption)
+    return { code: "interrupted", message: error.message, status: error.exitStatus };
+  const { code, message } = failureOf(error, "");
+  return { code, message, status: errorCodes[code].exit };
+}
+
 function report(error: unknown, json: boolean): void {
-  const { code, message } =
-    error instanceof CommanderError
-      ? { code: "invalid_call" as const, message: usageFault(error) }
-      : failureOf(error, "");
-  process.exitCode = errorCodes[code].exit;
-  if (json) writeJson({ error: { code, message } });
-  note(message);
-  if (process.env.CADRE_DEBUG && error instanceof Error) note(error.stack ?? "");
+  const { status, ...fault } = faultOf(error);
+  process.exitCode = status;
+  if (json) writeJson({ error: fault });
+  note(process.env.CADRE_DEBUG ? inspect(error) : fault.message);
 }
 
 function usageFault({ code, message }: CommanderError): string {

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { CadreError } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { Decision } from "../../core/run.js";
 import { action, type Cli } from "../action.js";
 import { jsonObject, rowNumbers } from "../flags.js";
@@ -10,10 +10,19 @@ const OUTCOMES = ["done", "retry", "failed"] as const;
 type Flags<Own> = Own & { by?: string };
 
 async function decide(cli: Cli, id: string, decision: Decision, by?: string): Promise<void> {
-  const { carry } = await import("../carry.js");
-  await carry(cli, async (cadre, options) =>
-    cadre.resume((await cadre.decide(id, decision, by)).id, options),
-  );
+  const { Follower } = await import("../follower.js");
+  const follower = await Follower.open(cli, by);
+  const run = await follower.cadre.decide(id, decision, by);
+  await follower.conclude(await follower.resume(run.id));
+}
+
+/** A JSON object fills in a form. Anything else is text. */
+function answerOf(text: string): Json {
+  try {
+    return jsonObject(text);
+  } catch {
+    return text;
+  }
 }
 
 export function register(program: Command): void {
@@ -42,7 +51,7 @@ export function register(program: Command): void {
 
   deciding("answer <id> <text...>", "answer a question; a form takes a JSON object").action(
     action((cli, id: string, words: string[], { by }: Flags<object>) =>
-      decide(cli, id, { action: "answer", answer: words.join(" ") }, by),
+      decide(cli, id, { action: "answer", answer: answerOf(words.join(" ")) }, by),
     ),
   );
 
