@@ -5,24 +5,32 @@ import { openQueue } from "../fleet/queue.js";
 import { wrongCall } from "../runs/create.js";
 import { drain, type Engine } from "../runs/engine.js";
 import { repeat } from "./chore.js";
+import { forgetOldDeliveries } from "./delivery.js";
 import { Edits } from "./edits.js";
+import { courierOf } from "./notify.js";
+import { Scheduler } from "./scheduler.js";
 
 const DEFAULT_CONCURRENCY = 8;
 const SWEEP_MS = 500;
 const SWEEP_RUNS = 500;
 const EDITS_MS = 1000;
+const TICK_MS = 250;
+const NOTICES_MS = 5000;
+const TIDY_MS = 86_400_000;
 const DRAIN_AGAIN_MS = 100;
 
 /** Starts the background work of a server or a worker. The store is the truth; the queue only carries news. */
 export async function startService(engine: Engine, options: ServiceOptions): Promise<Service> {
-  const { work = true, concurrency = DEFAULT_CONCURRENCY, onProblem } = options;
+  const { schedules = true, work = true, concurrency = DEFAULT_CONCURRENCY, onProblem } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1)
     throw wrongCall("Give `concurrency` as a whole number from 1.");
   const { store, company } = engine;
   const report = (message: string) => onProblem?.(company.setup.redact(message));
-  const queue = await openQueue(engine, { concurrency, work });
+  const queue = await openQueue(engine, { concurrency, work, onProblem: report });
   const metrics = openMetrics(engine);
   const edits = new Edits(company);
+  const scheduler = new Scheduler(engine);
+  const courier = courierOf(engine);
   const enqueue = (runId: string) => void queue.add(runId).catch((error) => report(messageOf(error)));
   let stopping: Promise<void> | undefined;
 
@@ -32,7 +40,14 @@ export async function startService(engine: Engine, options: ServiceOptions): Pro
   }
 
   engine.queueListeners.add(enqueue);
-  const chores = [repeat(SWEEP_MS, sweep, report), repeat(EDITS_MS, () => edits.pickUp(), report)];
+  courier.onProblem = onProblem;
+  const chores = [
+    repeat(SWEEP_MS, sweep, report),
+    repeat(EDITS_MS, () => edits.pickUp(), report),
+    repeat(NOTICES_MS, () => courier.sweep(), report),
+    repeat(TIDY_MS, () => forgetOldDeliveries(engine), report),
+    ...(schedules ? [repeat(TICK_MS, () => scheduler.tick(), report)] : []),
+  ];
 
   async function stop(): Promise<void> {
     engine.queueListeners.delete(enqueue);

@@ -38,7 +38,8 @@ test("drives no more runs at once than `concurrency`", async () => {
   const runs = await Promise.all([1, 2, 3, 4, 5].map(() => cadre.submit({ graph: "read" })));
   await cadre.serve({ concurrency: 2 });
   await eventually(() => expect(stock.calls).toBe(2));
-  expect(await cadre.runs({ status: "queued" })).toHaveLength(3);
+  await eventually(async () => expect(await cadre.runs({ status: "queued" })).toHaveLength(3));
+  expect(stock.calls).toBe(2);
   stock.open();
   for (const { id } of runs) await ends(cadre, id);
   expect(stock.calls).toBe(5);
