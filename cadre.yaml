@@ -13,5 +13,9 @@ permissions:
     - "report.*" # These only add files to reports/.
     # - { tool: mail.send, with: { to: "*@your-company.com" } }
 
+# Scripts run in a sandbox where there is one (Linux with bubblewrap). Elsewhere only these may run.
+scripts:
+  trust: [news-sentiment-report, competitor-analysis]
+
 # Who is told when a run fails, waits for you, or misses its schedule:
 # notify: { on: [failed, waiting, missed], mail: you@your-company.com }

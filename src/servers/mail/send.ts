@@ -19,6 +19,8 @@ export interface Mail {
   /** Markdown. */
   body: string;
   attachments?: string[];
+  /** Holds the mail to the route that it was planned and approved for, though the settings change meanwhile. */
+  via?: "smtp" | "outbox";
 }
 
 export interface Receipt {
@@ -40,7 +42,8 @@ export async function sendMail(
   mail: Mail,
   call: Partial<Call> = {},
 ): Promise<Receipt> {
-  const smtp = readSmtp(env);
+  if (mail.via === "smtp") required(env, "SMTP_HOST", "the name of your mail server");
+  const smtp = mail.via === "outbox" ? undefined : readSmtp(env);
   const from = sender(env, smtp !== undefined);
   const to = parseAddresses(mail.to, "to");
   const cc = parseAddresses(mail.cc ?? [], "cc");

@@ -2,10 +2,13 @@ import { relative } from "node:path";
 import { z } from "zod";
 import { addTool, type CreateServer, newServer } from "../server.js";
 import { type Receipt, sendMail } from "./send.js";
-import { DELIVERY_MS } from "./smtp.js";
+import { DELIVERY_MS, readSmtp } from "./smtp.js";
+
+const SET_UP = "To send mail, set SMTP_HOST in .env.";
 
 const line = z.string().max(10_000);
 const addresses = z.union([line, z.array(line).max(1000)]);
+const via = z.enum(["smtp", "outbox"]);
 
 export const createServer: CreateServer = (workspace) => {
   const server = newServer("mail");
@@ -17,6 +20,7 @@ export const createServer: CreateServer = (workspace) => {
       body: z.string().max(2_000_000).describe("Markdown, which may hold tables"),
       cc: addresses.optional(),
       attachments: z.array(z.string().min(1)).max(50).optional().describe("Paths of files in the workspace"),
+      via: via.optional().describe("Leave out, unless mail.status gave it"),
     }),
     output: z.object({
       sent: z.boolean().describe("False if it was only saved in the outbox"),
@@ -37,11 +41,22 @@ export const createServer: CreateServer = (workspace) => {
       };
     },
   });
+  addTool(server, "status", {
+    description: "Says whether email is sent by SMTP, or only saved in outbox/. It contacts nobody.",
+    input: z.object({}),
+    output: z.object({ via }),
+    annotations: { readOnlyHint: true, openWorldHint: false },
+    async run() {
+      return readSmtp(workspace.env)
+        ? { output: { via: "smtp" as const }, text: "Mail is sent by SMTP." }
+        : { output: { via: "outbox" as const }, text: `Mail is saved in outbox/ and not sent. ${SET_UP}` };
+    },
+  });
   return server;
 };
 
 function describe({ file, accepted, rejected }: Receipt, dir: string): string {
-  if (file) return `Saved as ${relative(dir, file)} and not sent. To send mail, set SMTP_HOST in .env.`;
+  if (file) return `Saved as ${relative(dir, file)} and not sent. ${SET_UP}`;
   const refused =
     rejected.length > 0 ? ` Not sent to ${rejected.join(", ")}, which the mail server refused.` : "";
   return `Sent to ${accepted.join(", ")}.${refused}`;

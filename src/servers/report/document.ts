@@ -17,12 +17,14 @@ const content = {
 };
 const sectionInput = z.strictObject({ heading: z.string().max(300).optional(), ...content });
 
+const figure = z.union([z.number(), z.string()]);
+
 export const reportInput = z.strictObject({
   title: z.string().trim().min(1).max(300),
   subtitle: z.string().max(500).optional(),
   name: z.string().max(300).optional().describe("For the file name; the title by default"),
   figures: z
-    .record(z.string(), z.union([z.number(), z.string()]))
+    .union([z.record(z.string(), figure), z.array(z.array(figure).length(2))])
     .optional()
     .describe("Headline numbers by label"),
   ...content,
@@ -72,15 +74,19 @@ export const WORDS = {
 const MAX_SERIES = 6;
 
 export function toReport(input: z.output<typeof reportInput>, date: string): Report {
-  const { title, subtitle, figures = {}, sections = [] } = input;
+  const { title, subtitle, sections = [] } = input;
+  const given = input.figures ?? [];
+  const figures = (Array.isArray(given) ? given : Object.entries(given)).map(
+    ([label, value = ""]): Report["figures"][number] => [String(label), value],
+  );
   const lead = { ...input, body: withoutTitle(input.body ?? "", title) };
   const filled = [lead, ...sections].map(toSection).filter((s) => s.heading || s.body || s.table || s.chart);
-  if (filled.length === 0 && Object.keys(figures).length === 0) {
+  if (filled.length === 0 && figures.length === 0) {
     throw new Error("The report is empty. Give it a body, a table, a chart or sections.");
   }
   const language =
     /\p{sc=Han}/u.test(title) && !/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(title) ? "zh-CN" : "en";
-  return { title, subtitle, date, language, figures: Object.entries(figures), sections: filled };
+  return { title, subtitle, date, language, figures, sections: filled };
 }
 
 /** Writers often begin the body with the title again. */

@@ -14,7 +14,8 @@ const annotations = {
   openWorldHint: false,
 };
 
-export const createServer: CreateServer = ({ dir }) => {
+export const createServer: CreateServer = (workspace) => {
+  const { dir } = workspace;
   const server = newServer("report");
 
   addTool(server, "write", {
@@ -28,7 +29,7 @@ export const createServer: CreateServer = ({ dir }) => {
       const report = toReport(input, dateOf(dir, effectKey));
       const contents = { md: Buffer.from(reportMarkdown(report)), html: Buffer.from(reportHtml(report)) };
       const stem = shelve(
-        dir,
+        workspace,
         input.name?.replace(/\.(md|html)$/i, "") || input.title,
         report.date,
         contents,
@@ -60,7 +61,7 @@ export const createServer: CreateServer = ({ dir }) => {
         );
       }
       const contents = { [format]: await (format === "csv" ? toCsv : toXlsx)(table) };
-      const path = `${shelve(dir, name.replace(/\.(csv|xlsx)$/i, ""), dateOf(dir, effectKey), contents)}.${format}`;
+      const path = `${shelve(workspace, name.replace(/\.(csv|xlsx)$/i, ""), dateOf(dir, effectKey), contents)}.${format}`;
       return {
         output: { path, rowCount },
         text: `Wrote ${rowCount} rows to ${path}.`,

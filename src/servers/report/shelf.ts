@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import dayjs from "dayjs";
+import type { Workspace } from "../server.js";
 
 /** Today, or the day of an effect's first attempt, so that one sent again after midnight finds its files. */
 export function dateOf(dir: string, effectKey: string | undefined): string {
@@ -15,15 +16,22 @@ export function dateOf(dir: string, effectKey: string | undefined): string {
 /**
  * Saves contents by extension as `reports/<name>-<date>`, and returns that stem. A file with other contents
  * moves the name on to `-2`, `-3`…, and one with the same contents is kept, so saving twice leaves one copy.
+ * Among machines that share no disk the name ends in a mark of the contents, so that no two reports share one.
  */
-export function shelve(dir: string, name: string, date: string, contents: Record<string, Buffer>): string {
+export function shelve(
+  { dir, env }: Workspace,
+  name: string,
+  date: string,
+  contents: Record<string, Buffer>,
+): string {
   const words = name
     .toLowerCase()
     .replace(date, "")
     .match(/[\p{L}\p{M}\p{N}]+/gu);
   const slug = [...(words?.join("-") ?? "report")].slice(0, 50).join("").replace(/-$/, "");
+  const mark = env.CADRE_SHARED ? `-${markOf(contents)}` : "";
   for (let copy = 1; ; copy++) {
-    const stem = `reports/${slug}-${date}${copy > 1 ? `-${copy}` : ""}`;
+    const stem = `reports/${slug}-${date}${mark}${copy > 1 ? `-${copy}` : ""}`;
     const files = Object.entries(contents).map(([type, bytes]) => ({
       path: join(dir, `${stem}.${type}`),
       bytes,
@@ -31,6 +39,12 @@ export function shelve(dir: string, name: string, date: string, contents: Record
     const free = files.every(({ path, bytes }) => !existsSync(path) || holds(path, bytes));
     if (free && files.every(({ path, bytes }) => create(path, bytes) || holds(path, bytes))) return stem;
   }
+}
+
+function markOf(contents: Record<string, Buffer>): string {
+  const hash = createHash("sha256");
+  for (const bytes of Object.values(contents)) hash.update(bytes);
+  return hash.digest("hex").slice(0, 10);
 }
 
 function holds(path: string, bytes: Buffer): boolean {

@@ -14,6 +14,7 @@ const MAX_COLUMNS = 1000;
 const record = z.record(z.string(), z.unknown());
 const result = z.looseObject({
   columns: z.array(z.string()).optional(),
+  headings: z.array(z.string()).optional(),
   rows: z.array(z.union([record, z.array(z.unknown())])).max(MAX_ROWS),
   truncated: z.boolean().optional(),
 });
@@ -42,7 +43,16 @@ export function toTable(input: z.output<typeof tableInput>): Table {
     throw new Error(
       `No row has the column "${stray}". The first has: ${Object.keys(rows[0] ?? {}).join(", ")}.`,
     );
-  return { columns, rows, truncated: given.truncated ?? false };
+  const table = { columns, rows, truncated: given.truncated ?? false };
+  return given.headings ? renamed(table, given.headings) : table;
+}
+
+function renamed({ columns, rows, truncated }: Table, headings: string[]): Table {
+  if (headings.length !== columns.length || new Set(headings).size !== headings.length) {
+    throw new Error(`headings must hold one different name for each column: ${columns.join(", ")}.`);
+  }
+  const rename = (row: Row) => Object.fromEntries(columns.map((column, at) => [headings[at], row[column]]));
+  return { columns: headings, rows: rows.map(rename), truncated };
 }
 
 export function cellText(value: unknown): string {
