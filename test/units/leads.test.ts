@@ -114,3 +114,10 @@ test("gives a thread's history to its next request, and to no other thread", asy
   await cadre.run({ request: "Who am I?", thread: "two" });
   expect(told(model, "director").map((prompt) => prompt.includes("Ada"))).toEqual([true, true, false]);
 });
+
+test("hands its own task, word for word, to a lone member that is given none, however often it is named", async () => {
+  const twice = plan([{ agent: "operations" }, { agent: "operations" }]);
+  const { cadre, model } = await company({ director: [twice], operations: [toClerk], clerk: listsStock });
+  expect((await cadre.run("Count the anvils.")).output).toEqual(STOCK);
+  expect(told(model, "operations")).toEqual([expect.stringContaining("Your task: Count the anvils.")]);
+});

@@ -22,6 +22,9 @@ export interface Offer {
   schema: JsonObject;
 }
 
+/** A small model that starts to repeat itself goes on to the end of the list. More can be planned after a `look`. */
+const MOST_OFFERED_STEPS = 16;
+
 const TEXT = { type: "string" };
 const choice = (name: string, values: string[]) =>
   values.length > 0 ? { [name]: { type: "string", enum: values } } : {};
@@ -42,22 +45,23 @@ function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean, reme
   const inputs = skill.length + tool.length > 0 ? { with: { type: "object" } } : undefined;
   const properties = lead
     ? {
-        id: TEXT,
+        // A small model writes the first field best, so the choice of member comes first.
         ...choice("agent", agent),
         task: TEXT,
         ...choice("skill", skill),
         ...inputs,
+        id: TEXT,
         needs,
         ...choice("effects", ["none", "required"]),
       }
     : { id: TEXT, ...choice("tool", tool), ...choice("skill", skill), ...inputs, prompt: TEXT, needs };
-  const required = lead ? [...(agent.length > 0 ? ["agent"] : []), "task"] : ["id"];
+  const required = lead ? Object.keys(choice("agent", agent)) : ["id"];
   return {
     type: "object",
     properties: {
       steps: {
         type: "array",
-        maxItems: 30,
+        maxItems: MOST_OFFERED_STEPS,
         items: { type: "object", properties, required, additionalProperties: false },
       },
       ...choice("next", ["finish", "look", "ask", "decline"]),

@@ -180,10 +180,12 @@ export async function plan(assignment: Assignment, progress: Progress): Promise<
   };
   const said = await patiently(desk, () => callModel(desk, `plan${turn}.${tries}`, request));
   const unreadable = faultIn(said, {});
-  const proposed = unreadable ? [unreadable] : readReply(said.value ?? null, offer.names);
+  const proposed = unreadable
+    ? [unreadable]
+    : readReply(said.value ?? null, offer.names, assignment.brief.task);
   const faults = Array.isArray(proposed) ? proposed : await faultsIn(assignment, proposed, rounds);
   if (Array.isArray(proposed) || faults.length > 0) {
-    const listed = faults.slice(0, 8).map((fault) => shorten(fault, 400));
+    const listed = [...new Set(faults)].slice(0, 8).map((fault) => shorten(fault, 400));
     emit(desk, { type: "plan.refused", faults: listed });
     if (tries < REPAIRS) return { to: "plan", progress: { turn, tries: tries + 1, note: listed.join("\n") } };
     const error = openFailure(desk, rounds);

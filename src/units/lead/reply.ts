@@ -67,8 +67,19 @@ const asId = (name: string) =>
     .replace(/^(?![\p{L}])/u, "s")
     .slice(0, 60);
 
+type Written = z.infer<typeof replySchema>["steps"];
+
+/** A step written twice is done once. A lone member with no task gets the planner's own, word for word. */
+function tidied(written: Written, ownTask: string): Written {
+  const steps = [...new Map(written.map((step) => [JSON.stringify(step), step])).values()];
+  const [only] = steps;
+  // As a step's task, the text would have its references filled in.
+  const handsOn = steps.length === 1 && only?.agent !== undefined && !ownTask.includes("${{");
+  return handsOn ? [{ ...only, task: only.task ?? ownTask }] : steps;
+}
+
 /** The plan in a model's reply, in the one plan shape; or what is wrong with the reply. */
-export function readReply(value: Json, names: Offer["names"]): Proposed | string[] {
+export function readReply(value: Json, names: Offer["names"], ownTask: string): Proposed | string[] {
   const parsed = replySchema.safeParse(value);
   if (!parsed.success)
     return parsed.error.issues
@@ -77,7 +88,7 @@ export function readReply(value: Json, names: Offer["names"]): Proposed | string
   const faults: string[] = [];
   const ids = new Map<string, string>();
   const steps: Steps = {};
-  const listed = parsed.data.steps.map(({ id: written, ...fields }) => {
+  const listed = tidied(parsed.data.steps, ownTask).map(({ id: written, ...fields }) => {
     const step: Step = {
       ...fields,
       agent: matched(fields.agent, names.agent),
