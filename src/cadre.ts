@@ -15,7 +15,7 @@ import { createRun, named, parsed } from "./runs/create.js";
 import { decide } from "./runs/decide.js";
 import { unitOf } from "./runs/embed/unit.js";
 import { announceQueued, createEngine, drain, type Engine, rowOf } from "./runs/engine.js";
-import { cancel, carryOn, eventsOf, streamOf } from "./runs/follow.js";
+import { type Carrying, cancel, carryOn, eventsOf, streamOf } from "./runs/follow.js";
 import type { Logger } from "./runs/log.js";
 import { prune } from "./runs/prune.js";
 import { rerun } from "./runs/rerun.js";
@@ -32,8 +32,6 @@ export interface CadreOptions extends Omit<Source, "dir" | "read" | "toolNames" 
   tools?: GivenTool[];
   /** By name. `default` serves the agents that name none. */
   models?: Record<string, GivenModel>;
-  /** A postgres:// URL, a SQLite file, or ":memory:". */
-  database?: string;
   /** A winston logger to use in place of `.cadre/logs/`. */
   logger?: Logger;
   /** Hears how the download of a local model is going. */
@@ -51,20 +49,21 @@ function whoAmI(): string {
 
 /** Opens an organisation. Its store, servers and models are each opened when first needed. */
 export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
-  const { dir = ".", tools: own = [], models = {}, database, logger, onDownload, ...definitions } = options;
+  const { dir = ".", tools: own = [], models = {}, logger, onDownload, ...definitions } = options;
   const remembered = openMemory(() => engine());
   const tools = [askUser, ...remembered.tools, ...own];
   const names = { toolNames: own.map(({ name }) => name), modelNames: Object.keys(models) };
   const source = { ...definitions, ...names, dir, read: options.dir !== undefined || !options.agents };
   const company = await Company.open({ source, models, tools, onDownload });
   const services = new Set<Service>();
+  const carried = new Set<Promise<Run>>();
   const closers: (() => Promise<void>)[] = [];
   let opening: Promise<Engine> | undefined;
   let closing: Promise<void> | undefined;
 
   async function start(): Promise<Engine> {
     const { settings } = company.setup;
-    const store = await openStore({ dir: settings.dir, database: database ?? settings.database });
+    const store = await openStore({ dir: settings.dir, database: settings.database });
     const started = createEngine(company, store);
     const log = (await import("./runs/log.js")).openLog(settings, logger);
     started.listeners.add(log.write);
@@ -84,17 +83,26 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
     return opening;
   }
 
+  /** `close` keeps the store open until the caller has been given the run as it was left. */
+  function carry(ready: Engine, id: string, carrying: Carrying): Promise<Run> {
+    const left = carryOn(ready, id, carrying)
+      .then(() => show(ready, id))
+      .finally(() => carried.delete(left));
+    carried.add(left);
+    return left;
+  }
+
   async function run(job: string | Job, carrying: RunOptions = {}): Promise<Run> {
     const ready = await engine();
     const { id } = await createRun(ready, job, { here: true });
-    await carryOn(ready, id, carrying);
-    return show(ready, id);
+    return carry(ready, id, carrying);
   }
 
   async function close(): Promise<void> {
     const opened = await opening?.catch(() => undefined);
     if (opened) opened.closing = true;
     await Promise.all([...[...services].map((service) => service.stop()), opened && drain(opened)]);
+    await Promise.allSettled(carried);
     await Promise.all([company.close(), ...closers.map((closer) => closer())]);
     await opened?.store.close();
   }
@@ -131,11 +139,10 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
       return queued;
     },
     async resume(id, { limits, yes, ...carrying } = {}) {
-      await carryOn(await engine(), id, {
+      return carry(await engine(), id, {
         ...carrying,
         reopening: { limits: parsed(limitsSchema, limits ?? {}), yes },
       });
-      return cadre.show(id);
     },
     decide: async (id, decision, by = whoAmI()) => cadre.show(await decide(await engine(), id, decision, by)),
     async cancel(id) {

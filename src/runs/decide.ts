@@ -1,9 +1,11 @@
 import { CadreError, isCadreError, suggest } from "../core/errors.js";
-import { asText, type Json } from "../core/json.js";
+import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
 import { type Decision, decisionSchema, hasEnded, type Pending } from "../core/run.js";
+import { misfit } from "../core/schema-check.js";
 import type { PendingRow, RunRow } from "../core/store.js";
 import { vet } from "../tools/gate/approval.js";
 import { findTool } from "../tools/gate/grant.js";
+import { fillIn } from "../tools/mcp/elicitation.js";
 import { parsed, wrongCall } from "./create.js";
 import { announceQueued, type Engine, rowOf } from "./engine.js";
 import { copyOf, permissionsOf } from "./open-run.js";
@@ -14,6 +16,8 @@ const ACTIONS: Record<Pending["kind"], Decision["action"][]> = {
   question: ["answer", "reject"],
   unknown_outcome: ["settle"],
 };
+
+type Fields = Record<string, JsonObject>;
 
 const conflict = (message: string) => new CadreError("conflict", message);
 
@@ -54,6 +58,10 @@ async function checked(engine: Engine, row: RunRow, item: Pending, decision: Dec
   }
   if (decision.action === "answer" && item.choices)
     return { ...decision, answer: chosen(item.choices, decision.answer) };
+  if (decision.action === "answer" && isObject(item.schema?.properties)) {
+    const fault = misfit(item.schema, fillIn(item.schema.properties as Fields, decision.answer));
+    if (fault) throw wrongCall(`The answer does not fit the form. ${fault}`);
+  }
   if (decision.action !== "approve") return decision;
   const { args, except = [] } = decision;
   const rows = item.items?.length ?? 0;

@@ -51,7 +51,7 @@ async function confirms(question: string, call: Call): Promise<boolean> {
 }
 
 /** A form's content, with its defaults. A form of one field may be answered with that value alone. */
-function fillIn(fields: Record<string, JsonObject>, answer: Json): Json {
+export function fillIn(fields: Record<string, JsonObject>, answer: Json): Json {
   const entries = Object.entries(fields);
   const [lone] = entries.length === 1 ? entries : [];
   const given = !isObject(answer) && lone ? { [lone[0]]: answer } : answer;
