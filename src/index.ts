@@ -4,5 +4,7 @@ export { CadreError, type ErrorCode } from "./core/errors.js";
 export type { RunEvent } from "./core/events.js";
 export type { Decision, Job, Pending, Run, RunSummary } from "./core/run.js";
 export type { AgentDefinition, GraphDefinition, SkillDefinition } from "./org/load.js";
+export type { CadreInterrupt, CadreResume } from "./runs/embed/interrupts.js";
+export type { NodeMapping } from "./runs/embed/node.js";
 export type { Unit } from "./runs/embed/unit.js";
 export type { FunctionTool } from "./tools/open.js";

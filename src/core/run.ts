@@ -18,6 +18,10 @@ export const jobSchema = z.strictObject({
   skill: z.string().optional().describe("The skill that `agent` is to use."),
   id: runIdSchema.optional().describe("An id that is in use starts no second run."),
   thread: runIdSchema.optional().describe("Runs in one thread see the earlier requests and answers."),
+  history: z
+    .array(z.strictObject({ request: z.string(), answer: z.string() }))
+    .optional()
+    .describe("The conversation so far, oldest first, where the caller keeps it in place of a thread."),
   model: z.string().optional().describe("Used by every agent, in place of its own."),
   yes: z.boolean().optional().describe("Allow every call that no rule denies."),
   planOnly: z.boolean().optional().describe("Give the plan as the output, and run nothing."),

@@ -18,8 +18,8 @@ import type { Exchange } from "../units/prompts.js";
 import type { Setup } from "./company.js";
 import type { Engine } from "./engine.js";
 
-const HISTORY_RUNS = 20;
-const HISTORY_CHARS = 4000;
+export const HISTORY_RUNS = 20;
+export const HISTORY_CHARS = 4000;
 
 /** What a run learns of earlier runs as it begins. Recorded, so that it reads the same after a restart. */
 export interface Opening {
@@ -57,12 +57,18 @@ async function openingOf(run: ActiveRun): Promise<Opening> {
         : `That is ${row.status}.`;
   const earlier =
     thread === undefined ? [] : await store.listRuns({ thread, before: id, limit: HISTORY_RUNS });
-  const history = await Promise.all(
-    earlier.toReversed().map(async (row) => ({
-      request: shorten(row.job.request ?? `Run the graph ${row.job.graph}.`, HISTORY_CHARS),
-      answer: shorten(await textOf(row), HISTORY_CHARS),
-    })),
-  );
+  const exchanges =
+    job.history?.slice(-HISTORY_RUNS) ??
+    (await Promise.all(
+      earlier.toReversed().map(async (row) => ({
+        request: row.job.request ?? `Run the graph ${row.job.graph}.`,
+        answer: await textOf(row),
+      })),
+    ));
+  const history = exchanges.map(({ request, answer }) => ({
+    request: shorten(request, HISTORY_CHARS),
+    answer: shorten(answer, HISTORY_CHARS),
+  }));
   const reads =
     graph !== undefined &&
     JSON.stringify([

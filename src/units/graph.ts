@@ -78,7 +78,9 @@ export class ScopedSaver extends BaseCheckpointSaver {
 
   async getTuple(config: RunnableConfig) {
     const tuple = await this.saver.getTuple(stored(config));
-    return tuple && { ...tuple, config: asAsked(tuple.config, config), parentConfig: undefined };
+    if (!tuple) return undefined;
+    const parentConfig = tuple.parentConfig && asAsked(tuple.parentConfig, config);
+    return { ...tuple, config: asAsked(tuple.config, config), parentConfig };
   }
 
   list(...[config, options]: Parameters<BaseCheckpointSaver["list"]>) {
@@ -99,13 +101,19 @@ export class ScopedSaver extends BaseCheckpointSaver {
 }
 
 function stored({ configurable }: RunnableConfig): RunnableConfig {
-  const [thread_id, checkpoint_ns] = String(configurable?.thread_id).split(SEPARATOR);
+  const [thread_id, scope] = String(configurable?.thread_id).split(SEPARATOR);
+  // Only a user's own graph has namespaces below its scope.
+  const checkpoint_ns = configurable?.checkpoint_ns ? `${scope}|${configurable.checkpoint_ns}` : scope;
   return { configurable: { thread_id, checkpoint_ns, checkpoint_id: configurable?.checkpoint_id } };
 }
 
 function asAsked({ configurable }: RunnableConfig, asked: RunnableConfig): RunnableConfig {
-  return { configurable: { ...configurable, thread_id: asked.configurable?.thread_id, checkpoint_ns: "" } };
+  const { thread_id, checkpoint_ns = "" } = asked.configurable ?? {};
+  return { configurable: { ...configurable, thread_id, checkpoint_ns } };
 }
+
+/** The thread id under which `ScopedSaver` keeps the graph that works at a desk. */
+export const threadOf = ({ run, scope }: Desk): string => run.id + SEPARATOR + scope;
 
 /** Runs `work` outside any LangGraph node that it was called from, so that it inherits no config. */
 export function detached<T>(work: () => T): T {
@@ -119,8 +127,8 @@ export interface UnitGraph {
 
 /** Starts an agent's graph, or resumes it from its checkpoint. */
 export async function runGraph<A extends Assignment>(graph: UnitGraph, assignment: A): Promise<Ending> {
-  const { run, scope } = assignment.desk;
-  const configurable = { thread_id: run.id + SEPARATOR + scope };
+  const { scope } = assignment.desk;
+  const configurable = { thread_id: threadOf(assignment.desk) };
   const begun = await (graph.checkpointer as BaseCheckpointSaver).getTuple({ configurable });
   // Turns are bounded by the agent's own limits.
   const config = {

@@ -95,7 +95,8 @@ export class Connection {
         transient: true,
       });
     }
-    const meta = call.effectKey === undefined ? {} : { _meta: { "cadre/effectKey": call.effectKey } };
+    const key = call.effectKey === undefined ? {} : { "cadre/effectKey": call.effectKey };
+    const meta = { _meta: { ...key, "cadre/timeoutMs": call.timeoutMs } };
     try {
       return await listed.send(
         args,
