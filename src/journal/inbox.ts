@@ -63,6 +63,11 @@ export class Inbox {
     if (decisions > this.seen) await this.read();
     else if (!due) return;
     this.seen = Math.max(this.seen, decisions);
+    this.stir();
+  }
+
+  /** Has every waiting step look again. */
+  stir(): void {
     this.wakeAt = null;
     this.news++;
     for (const listener of this.listeners) listener();

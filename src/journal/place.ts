@@ -41,6 +41,7 @@ export interface ActiveRun {
 export interface Prior {
   tool: string;
   step: string;
+  argsHash: string;
   /** Its id, if this run made it. Otherwise `runId` names the run that did. */
   effect?: string;
   runId?: string;
@@ -64,6 +65,8 @@ export interface Place {
   /** The tools that the skill in use lists, if it lists any. */
   only?: readonly string[];
   prior: readonly Prior[];
+  /** The effects of all earlier attempts and runs around it, whatever their steps. An exact repeat asks. */
+  earlier?: readonly Prior[];
   /** The outermost forEach around it, whose approvals are reviewed together. */
   batch?: string;
 }
@@ -80,11 +83,13 @@ export function flag(place: Place, message: string): void {
   emit(place, { type: "run.flagged", message });
 }
 
+export const priorOf = ({ tool, step, argsHash }: EffectRow): Prior => ({ tool, step, argsHash, asks: true });
+
 /** The effects under a scope that happened, or may have. */
 export function priorsUnder({ run }: Place, scope: string, asks: boolean): Prior[] {
   return run.records.deedsUnder(scope).flatMap(({ effect }) => {
     const row = effect === undefined ? undefined : run.effects.get(effect);
-    return row && row.status !== "failed" ? [{ tool: row.tool, step: row.step, effect, asks }] : [];
+    return row && row.status !== "failed" ? [{ ...priorOf(row), effect, asks }] : [];
   });
 }
 

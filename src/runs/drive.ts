@@ -55,7 +55,17 @@ async function work(engine: Engine, run: ActiveRun, name: string, signal: AbortS
     const [perform, { runStep }] = await Promise.all([engine.perform(), import("../units/steps/step.js")]);
     const agent = run.organisation.agents[name] as Agent;
     const prior = run.records.get<Prior[]>("!prior") ?? [];
-    const desk: Desk = { run, agent, step: "", scope: "", signal, readOnly: false, prior, perform };
+    const desk: Desk = {
+      run,
+      agent,
+      step: "",
+      scope: "",
+      signal,
+      readOnly: false,
+      prior,
+      earlier: prior,
+      perform,
+    };
     const { result = null, error = null } = await runStep(desk, { segment: "" }, ...topStep(run, name));
     return { status: error ? "failed" : "succeeded", output: result, error };
   } catch (thrown) {

@@ -1,8 +1,8 @@
 import { CadreError, suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { hasEnded } from "../core/run.js";
-import { isWithin, type Prior } from "../journal/place.js";
-import { type Deed, type Outcome, ROOT_SCOPE } from "../journal/records.js";
+import { isWithin, type Prior, priorOf } from "../journal/place.js";
+import { type Outcome, ROOT_SCOPE } from "../journal/records.js";
 import { createRun, wrongCall } from "./create.js";
 import { announceQueued, type Engine, rowOf } from "./engine.js";
 import { pathOf } from "./summary.js";
@@ -109,13 +109,11 @@ export async function rerun(
   const afresh = from === undefined && row.status === "succeeded";
   const kept = afresh ? [] : [...keptInside(tree, ROOT_SCOPE, from)];
 
-  const keptEffects = new Set(kept.map(([, record]) => (record as Partial<Deed>).effect));
-  const made = (await store.effects(id)).filter(
-    (effect) => effect.status !== "failed" && !keptEffects.has(effect.id),
-  );
+  // Those of kept steps too: a retry around them, or a rerun of the new run, may come back to them.
+  const made = (await store.effects(id)).filter((effect) => effect.status !== "failed");
   const prior: Prior[] = [
     ...((records.get("!prior") as Prior[] | undefined) ?? []),
-    ...made.map(({ tool, step }) => ({ tool, step, runId: id, asks: true })),
+    ...made.map((effect) => ({ ...priorOf(effect), runId: id })),
   ];
   const shared = [...records].filter(([key]) => !afresh && (key === "!opening" || key.startsWith("!file:")));
   const seed: [string, Json][] = [...kept, ...shared, ["!prior", prior as unknown as Json]];

@@ -29,7 +29,7 @@ export function vet(permissions: readonly Permissions[], tool: Tool, args: JsonO
 
 function reasonToAsk(
   place: Place,
-  { tool, carriesHandle, effect }: Proposal,
+  { tool, args, carriesHandle, effect }: Proposal,
   ruling?: Ruling,
 ): string | undefined {
   const repeats = place.prior.filter((prior) => prior.tool === tool.name && prior.asks);
@@ -39,6 +39,11 @@ function reasonToAsk(
       ? `The run ${earlier.runId} has already called ${tool.name} for this.`
       : `An earlier attempt has already called ${tool.name}, with other arguments.`;
   }
+  const argsHash = effect && place.earlier?.length ? hashValue(args) : undefined;
+  const twins =
+    argsHash && place.earlier?.filter((made) => made.tool === tool.name && made.argsHash === argsHash);
+  if (twins && twins.length > 0 && !twins.some((made) => made.effect === effect))
+    return `An earlier attempt or run has already made this same call to ${tool.name}, in another step or item.`;
   if (effect && place.readOnly)
     return `This step has \`effects: none\`, and ${tool.name} does not say that it only reads.`;
   // An entry steers later runs, so neither `yes` nor a wildcard lets outside text make one.

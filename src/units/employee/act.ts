@@ -78,12 +78,20 @@ export function frameOf({ brief, results }: Loop): Frame {
 }
 
 /** The desk as the skills in use narrow it. A model has chosen its calls, so every earlier effect bears on each. */
-export function deskOf({ desk, skills }: Loop): Desk {
+export function deskOf({ desk, skills, turns }: Loop): Desk {
   const only =
     skills.length > 0 && skills.every(({ tools }) => tools.length > 0)
       ? skills.flatMap(({ tools }) => tools)
       : undefined;
-  return { ...desk, only, prior: desk.prior.map((prior) => ({ ...prior, pinned: true })) };
+  // A skill that failed may have written first, and neither a second go nor work by hand may repeat that.
+  const halfDone = turns.flatMap(({ said, seen }, turn) =>
+    said.toolCalls.flatMap(({ name, args }, at) =>
+      name === "use_skill" && isObject(args) && seen[at]?.error
+        ? priorsUnder(desk, `${desk.scope}/${asText(args.name)}~${turn + 1}.${at}`, true)
+        : [],
+    ),
+  );
+  return { ...desk, only, prior: [...desk.prior, ...halfDone].map((prior) => ({ ...prior, pinned: true })) };
 }
 
 function page(text: string, { offset }: JsonObject): Observation {
@@ -123,16 +131,8 @@ async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Obs
   if (!skill.plan && !skill.entry) return { text: skillBody(skill), skill: skill.name };
   const segment = `${skill.name}~${name}`;
   const step = { skill: skill.name, with: isObject(args.inputs) ? args.inputs : {} };
-  // A second go at a skill that failed must not repeat what the first did.
-  const desk = deskOf(loop);
-  const earlier = loop.turns.flatMap((turn, index) =>
-    turn.seen.flatMap(({ error }, at) =>
-      error ? priorsUnder(desk, `${scope}/${skill.name}~${index + 1}.${at}`, true) : [],
-    ),
-  );
-  const prior = [...desk.prior, ...earlier.map((made) => ({ ...made, pinned: true }))];
   const { result, error } = await runStep(
-    { ...desk, only: undefined, prior },
+    { ...deskOf(loop), only: undefined },
     { segment },
     step,
     frameOf(loop),

@@ -39,7 +39,7 @@ function opening(loop: Loop, contextTokens: number): Message[] {
   return [
     { role: "system", text: system },
     ...history(desk, contextTokens),
-    { role: "user", text: briefText(desk, brief, chars) },
+    { role: "user", text: briefText(deskOf(loop), brief, chars) },
   ];
 }
 

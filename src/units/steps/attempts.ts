@@ -38,13 +38,14 @@ function retriesFor(desk: Desk, step: Step, failure: Failure, thrown: unknown): 
 export async function attempts(desk: Desk, step: Step, frame: Frame): Promise<Ending> {
   const { run } = desk;
   const prior: Prior[] = [...desk.prior];
+  let { earlier = [] } = desk;
   let feedback: string | undefined;
   for (let attempt = 1; ; attempt++) {
     const scope = `${desk.scope}/${attempt}`;
     let failure = run.records.get<Failure>(`${scope}!retried`);
     if (!failure) {
       let thrown: unknown;
-      const ending = await inTime({ ...desk, scope, prior }, step, (at) =>
+      const ending = await inTime({ ...desk, scope, prior, earlier }, step, (at) =>
         work(at, step, frame, feedback),
       ).catch((error): Ending => {
         passHalts(error, desk.signal);
@@ -57,6 +58,8 @@ export async function attempts(desk: Desk, step: Step, frame: Frame): Promise<En
       await backOff(desk, attempt, errorFrom(failure), delayMs);
     }
     feedback = failure.message;
-    prior.push(...priorsUnder(desk, scope, true));
+    const made = priorsUnder(desk, scope, true);
+    prior.push(...made);
+    earlier = [...earlier, ...made];
   }
 }

@@ -2,7 +2,7 @@ import { CadreError } from "../../core/errors.js";
 import { hasEnded } from "../../core/run.js";
 import type { OnceClaim } from "../../core/store.js";
 import { Halt, isWaiting } from "../../journal/halt.js";
-import { type ActiveRun, isWithin, type Prior, priorsUnder } from "../../journal/place.js";
+import { type ActiveRun, isWithin, type Prior, priorOf, priorsUnder } from "../../journal/place.js";
 import type { Desk, Ending } from "../brief.js";
 
 const SHORTEST_WAIT_MS = 5000;
@@ -11,6 +11,8 @@ const SHORTEST_WAIT_MS = 5000;
 interface Try {
   scope: string;
   waiting?: boolean;
+  /** It stopped because another step was waiting under the key. */
+  behind?: boolean;
   ending?: Ending;
 }
 
@@ -24,7 +26,7 @@ async function leftBy({ run }: Desk, claim: OnceClaim): Promise<Prior[] | undefi
   const effects = await run.store.effects(claim.runId);
   return effects
     .filter((effect) => effect.status !== "failed" && isWithin(effect.step, claim.step))
-    .map(({ tool, step }) => ({ tool, step, runId: claim.runId, asks: true, pinned: true }));
+    .map((effect) => ({ ...priorOf(effect), runId: claim.runId, pinned: true }));
 }
 
 async function claim(desk: Desk, key: string): Promise<Prior[] | "done"> {
@@ -57,12 +59,16 @@ async function underKey(
   if (own) return own;
   const others = tries.filter((tried) => tried.scope !== scope);
   if (others.some((tried) => tried.ending)) return "skipped";
-  if (others.some((tried) => tried.waiting)) throw new Halt("waiting");
+  const note = (state: Partial<Try>) => run.records.put(`!tries:${key}`, [...others, { scope, ...state }]);
+  if (others.some((tried) => tried.waiting)) {
+    note({ behind: true });
+    throw new Halt("waiting");
+  }
   const inherited = await claim(desk, key);
   if (inherited === "done") return "skipped";
   const earlier = others.flatMap((tried) => priorsUnder(desk, tried.scope, true));
-  const note = (state: Partial<Try>) => run.records.put(`!tries:${key}`, [...others, { scope, ...state }]);
   note({});
+  let waits = false;
   try {
     const prior = [...desk.prior, ...inherited, ...earlier.map((made) => ({ ...made, pinned: true }))];
     const ending = await work({ ...desk, prior });
@@ -71,8 +77,11 @@ async function underKey(
     run.writer.draft.onceDone.push(key);
     return ending;
   } catch (error) {
-    if (isWaiting(error)) note({ waiting: true });
+    waits = isWaiting(error);
+    if (waits) note({ waiting: true });
     throw error;
+  } finally {
+    if (!waits && others.some((tried) => tried.behind)) run.inbox.stir();
   }
 }
 
