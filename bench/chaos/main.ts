@@ -44,7 +44,8 @@ console.log(
     checks.map((name) => [name, violations.filter(({ check }) => check === name).length]),
   ),
 );
-for (const { trial, check, detail } of violations.slice(0, MOST_SHOWN))
+const distinct = new Map(violations.map((violation) => [violation.check + violation.detail, violation]));
+for (const { trial, check, detail } of [...distinct.values()].slice(0, MOST_SHOWN))
   console.log(`Trial ${trial}, ${check}: ${detail}`);
 
 const { seed, from = 0, trials, lie } = options;

@@ -67,8 +67,14 @@ function wrongData(evidence: Evidence): string[] {
 function wrongEnding(evidence: Evidence): string[] {
   const { status, error } = evidence.run;
   const [refusal] = gave(evidence, "reject", "repeat", "failed");
+  const reworded = tasksOf(evidence.trial).flatMap((task) =>
+    task.stumbles && task.rewords ? task.writes : [],
+  );
+  const needless = gave(evidence, "repeat").find(({ key }) => !reworded.includes(key));
+  if (needless) return [`it asked to write ${needless.key} again, which no model had reworded`];
   if (status === "succeeded") return refusal ? [`it succeeded although ${refusal.key} was refused`] : [];
-  return status === "failed" && !refusal ? [`${error?.code} at ${error?.step}: ${error?.message}`] : [];
+  const refused = refusal && (error?.code === "rejected" || error?.code === "settled_failed");
+  return status === "failed" && !refused ? [`${error?.code} at ${error?.step}: ${error?.message}`] : [];
 }
 
 const stuck = ({ run }: Evidence): string[] =>

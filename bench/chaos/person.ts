@@ -40,9 +40,7 @@ function verdictOn({ id, args = {} }: Row, item: Pending, ledger: Entry[], tempe
   if (isWritten(ledger, key)) return verdict("repeat");
   if (refuses(0.03)) return verdict("reject");
   if (refuses(0.15) && item.items) return verdict("leave_out");
-  return mood.chance(0.12) && (temper.refusals || item.items)
-    ? verdict("edit", `${text} (edited)`)
-    : verdict("approve");
+  return mood.chance(0.12) ? verdict("edit", `${text} (edited)`) : verdict("approve");
 }
 
 function decisionFor({ action, key, text }: Verdict): Decision {
