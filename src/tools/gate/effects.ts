@@ -18,7 +18,9 @@ export function effectKey(place: Place, tool: string, args: JsonObject): string 
   );
   for (const prior of place.prior) {
     const row = prior.effect === undefined ? undefined : run.effects.get(prior.effect);
-    if (row?.tool === tool && row.argsHash === argsHash && !taken.has(row.id)) return row.id;
+    if (row?.tool !== tool || taken.has(row.id)) continue;
+    // After an edit, a model is shown the arguments that were sent, and not those that it proposed.
+    if (row.argsHash === argsHash || hashValue(row.args) === argsHash) return row.id;
   }
   for (let occurrence = 0; ; occurrence++) {
     const key = hashValue([run.id, place.step, tool, argsHash, occurrence]);
