@@ -26,6 +26,7 @@ export type EventBody =
       call: string;
       status: CallStatus;
       model?: string;
+      provider?: string;
       usage?: ModelReply["usage"];
       error?: Failure;
     }

@@ -18,6 +18,8 @@ export interface ModelReply {
   /** Fields that the endpoint wants back with this message, such as its reasoning. */
   replay?: JsonObject;
   model: string;
+  /** Who served it, such as `openai`, where that is known. */
+  provider?: string;
   usage: { inputTokens: number; outputTokens: number; costUsd: number | null };
 }
 

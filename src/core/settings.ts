@@ -6,6 +6,9 @@ import type { Permissions } from "./permissions.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
+/** Whether a `database` is one that several machines use. */
+export const isShared = (database = ""): boolean => /^postgres(ql)?:\/\//i.test(database.trim());
+
 export interface ModelSettings {
   /** `gpt-5`, `deepseek/deepseek-flash`, `local`, `local/./model.gguf`. */
   model: string;

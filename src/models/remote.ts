@@ -10,7 +10,7 @@ import { DEFAULT_TIMEOUT, withDeadline } from "./deadline.js";
 import type { Endpoint } from "./endpoint.js";
 import { modelError, readFault } from "./faults.js";
 import { withSchema } from "./prompt.js";
-import type { Format } from "./providers.js";
+import { type Format, providers } from "./providers.js";
 import { type RawReply, readReply } from "./reply.js";
 import { responsesApi } from "./responses-api.js";
 import { toolNames } from "./tool-names.js";
@@ -71,6 +71,7 @@ export function remoteModel(settings: ModelSettings, endpoint: Endpoint): Model 
   const secrets = [apiKey ?? "", ...Object.values(endpoint.headers ?? {}), ...url.searchParams.values()]
     .map((secret) => secret.replace(/^Bearer /i, ""))
     .filter((secret) => secret.length >= 6);
+  const servedBy = [...providers].find(([, known]) => known === provider)?.[0] ?? "openai_compatible";
   let connection: Promise<Send> | undefined;
   let learned: Manner = { ...provider, api: settings.useResponsesApi ? responsesApi : chatApi };
 
@@ -92,7 +93,8 @@ export function remoteModel(settings: ModelSettings, endpoint: Endpoint): Model 
       tokenCap: manner.tokenCap,
     });
     const body = await send(manner.api, { ...written, ...provider.body, ...settings.body }, signal);
-    return readReply(readBody(body, manner.api, name, author), asked, names, settings);
+    const reply = readReply(readBody(body, manner.api, name, author), asked, names, settings);
+    return { ...reply, provider: servedBy };
   }
 
   async function negotiate(request: ModelRequest, send: Send, signal: AbortSignal) {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Organisation } from "../core/organisation.js";
-import type { Settings } from "../core/settings.js";
+import { isShared, type Settings } from "../core/settings.js";
 import { readAgents } from "./agents.js";
 import { expandNotify, readConfig } from "./config.js";
 import { Documents } from "./document.js";
@@ -10,7 +10,7 @@ import { checkGraph, readGraphs } from "./graphs.js";
 import { findDirector } from "./hierarchy.js";
 import type { Entry } from "./register.js";
 import { findSecrets } from "./secrets.js";
-import { readServers } from "./servers.js";
+import { readServers, tellShared } from "./servers.js";
 import { readSkills } from "./skills.js";
 import type { HostedGraph, Source } from "./source.js";
 import { ToolNames } from "./tool-names.js";
@@ -50,6 +50,8 @@ export async function loadOrganisation(source: Source): Promise<Loaded> {
   const { servers, idle } = readServers(files.servers, source.servers, documents, env);
   const tools = new ToolNames(Object.keys(servers), idle, source.toolNames ?? []);
   const config = readConfig(files.config, source.config, { documents, env, tools });
+  config.database = source.database ?? config.database;
+  if (isShared(config.database)) tellShared(servers);
 
   const agents = readAgents(files.agents, source.agents ?? [], {
     documents,

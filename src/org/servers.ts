@@ -137,6 +137,11 @@ function bundled(dir: string, env: Env): [string, ServerSettings][] {
   });
 }
 
+/** Workers do not see each other's disks, so the report server cannot find a free name by looking at its own. */
+export function tellShared({ report }: Record<string, ServerSettings>): void {
+  if (report?.transport === "stdio") report.env.CADRE_SHARED = "true";
+}
+
 /**
  * The user's servers over the bundled ones. Of two entries with one name, the first counts.
  * `idle` says why each of the other declared servers is not among them.

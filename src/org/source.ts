@@ -35,6 +35,8 @@ export interface Source {
   graphs?: GraphDefinition[];
   /** Laid over cadre.yaml, entry by entry. */
   config?: ConfigDefinition;
+  /** A postgres:// URL, a SQLite file, or ":memory:". It comes before every other setting of it. */
+  database?: string;
   servers?: Record<string, ServerDefinition>;
   /** The names of the function tools that are given in code. */
   toolNames?: string[];

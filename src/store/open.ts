@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { CadreError } from "../core/errors.js";
+import { isShared } from "../core/settings.js";
 import type { Store } from "../core/store.js";
 import type { Database } from "./database.js";
 import { decisions } from "./decisions.js";
@@ -41,7 +42,7 @@ async function openFile(dir: string, database: string): Promise<Database> {
 /** Opens the store, making it or bringing it up to this release's format first. */
 export async function openStore({ dir, database }: StoreOptions): Promise<Store> {
   const place = database?.trim() || ".cadre/cadre.db";
-  const shared = /^postgres(ql)?:\/\//i.test(place);
+  const shared = isShared(place);
   if (!shared && /:\/\/|\bpassword=|^postgres(ql)?:/i.test(place)) {
     throw new CadreError(
       "store_failed",

@@ -5,7 +5,7 @@ import { misfit } from "../core/schema-check.js";
 import { backoffMs, isTransient, pause, TRANSIENT_RETRIES } from "../journal/halt.js";
 import { emit, type Place } from "../journal/place.js";
 
-export type Said = Omit<ModelReply, "usage" | "model">;
+export type Said = Omit<ModelReply, "usage" | "model" | "provider">;
 
 /** How often a reply that cannot be used is sent back with its faults. */
 export const REPAIRS = 2;
@@ -31,6 +31,7 @@ export async function callModel(
   const {
     usage,
     model: used,
+    provider,
     ...said
   } = await run.budget.modelCall(signal, async () => {
     emit(place, { type: "model.started", call, purpose: request.purpose });
@@ -47,7 +48,7 @@ export async function callModel(
     }
   });
   run.records.put(call, said);
-  emit(place, { type: "model.finished", call, status: "succeeded", model: used, usage });
+  emit(place, { type: "model.finished", call, status: "succeeded", model: used, provider, usage });
   await run.writer.flush();
   return said;
 }
