@@ -49,6 +49,8 @@ export interface Prior {
   asks: boolean;
   /** A model has chosen the steps since, so it bears on all of them, whatever their paths. */
   pinned?: boolean;
+  /** Its step succeeded, so it meets the `effects` of no later step. */
+  spent?: boolean;
 }
 
 /** Where in a run some work happens. */

@@ -4,22 +4,33 @@ import { REMEMBER } from "../core/memory.js";
 import { matchesTool } from "../core/permissions.js";
 import type { Effects } from "../core/plan.js";
 import { misfit } from "../core/schema-check.js";
-import type { Place } from "../journal/place.js";
+import { isWithin, type Place } from "../journal/place.js";
 import type { Result } from "../journal/results.js";
 import { type Brief, preview, SMALL_RESULT_CHARS } from "./brief.js";
 import { complete, patiently } from "./model-call.js";
 import { briefText, render } from "./prompts.js";
 
-/** The error for a required effect that no record shows, in this scope or in an earlier try at the same work. */
+const withoutRounds = (path: string) => path.replace(/@\d+/g, "");
+
+/** The effects that succeeded in this scope, or in an earlier try at the same step. */
+function madeBy({ run, scope, step, prior }: Place): { tool: string }[] {
+  const earlier = prior.filter(
+    (made) => !made.spent && isWithin(withoutRounds(made.step), withoutRounds(step)),
+  );
+  return [
+    ...run.records.deedsUnder(scope).filter((deed) => deed.effect && deed.result),
+    ...earlier.filter(({ effect }) => effect && run.effects.get(effect)?.status === "done"),
+  ];
+}
+
+/** The error for a required effect that no record shows. */
 export function missingEffect(
-  { run, scope, prior }: Place,
+  place: Place,
   effects: Effects | undefined,
+  among?: readonly { tool: string }[],
 ): CadreError | undefined {
   if (effects !== "required" && typeof effects !== "object") return undefined;
-  const made = [
-    ...run.records.deedsUnder(scope).filter((deed) => deed.effect && deed.result),
-    ...prior.filter(({ effect, asks }) => asks && effect && run.effects.get(effect)?.status === "done"),
-  ];
+  const made = among ?? madeBy(place);
   if (effects === "required") {
     return made.some(({ tool }) => tool !== REMEMBER)
       ? undefined

@@ -26,8 +26,18 @@ export function unsourcedFigures(text: string, sources: readonly string[]): stri
   return [...open.values()];
 }
 
-export function flagFigures(place: Place, text: string, sources: readonly string[]): void {
-  const figures = unsourcedFigures(text, sources).slice(0, MOST_FLAGGED);
+const guessKey = (figure: string) => `!guess:${amountOf(figure)}`;
+
+/** Notes the figures that a lead made up in its tasks, so that a task does not pass for their source. */
+export function noteGuesses({ run }: Place, tasks: string, sources: readonly string[]): void {
+  for (const figure of unsourcedFigures(tasks, sources)) run.records.put(guessKey(figure), {});
+}
+
+/** `task` is the writer's own, as it stands among the sources. */
+export function flagFigures(place: Place, text: string, sources: readonly string[], task = ""): void {
+  const sure = task.replace(FIGURE, (figure) => (place.run.records.get(guessKey(figure)) ? "" : figure));
+  const read = sure === task ? sources : sources.map((source) => source.replace(task, () => sure));
+  const figures = unsourcedFigures(text, read).slice(0, MOST_FLAGGED);
   if (figures.length === 0) return;
   flag(
     place,

@@ -13,6 +13,7 @@ const SAME_TURNS = 4;
 function unresolved({ turns }: Loop) {
   const last = new Map<string, { error: Failure; fatal: boolean }>();
   const worked = new Set<string>();
+  const owed = new Map<string, Failure[]>();
   const calling = turns.filter(({ seen }) => seen.length > 0);
   for (const { said, seen } of calling) {
     const calls = seen.map((observation, index) => ({
@@ -23,6 +24,11 @@ function unresolved({ turns }: Loop) {
       worked.add(tool);
       last.delete(tool);
     }
+    // Each later call to a tool makes up for one of its failed writes, and no more.
+    for (const { tool } of calls) owed.get(tool)?.shift();
+    for (const { tool, error, writes } of calls) {
+      if (error && writes) owed.set(tool, [...(owed.get(tool) ?? []), error]);
+    }
     const gaveUp = seen === calling.at(-1)?.seen && seen.every(({ error }) => error);
     for (const { tool, error, writes } of calls) {
       if (error)
@@ -32,6 +38,7 @@ function unresolved({ turns }: Loop) {
         });
     }
   }
+  for (const [tool, [error]] of owed) if (error && !last.has(tool)) last.set(tool, { error, fatal: true });
   return [...last.values()];
 }
 

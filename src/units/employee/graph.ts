@@ -107,10 +107,12 @@ async function think(loop: Loop, progress: Progress): Promise<Move> {
       note: `${answer.fault.message} Put that right, or call decline.`,
     });
   }
-  flagFigures(desk, said.text, [
-    ...start.map(({ text }) => text),
-    ...loop.turns.flatMap(({ shown }) => shown),
-  ]);
+  flagFigures(
+    desk,
+    said.text,
+    [...start.map(({ text }) => text), ...loop.turns.flatMap(({ shown }) => shown)],
+    loop.brief.task,
+  );
   return end(progress, { result: desk.run.results.keep(answer.output).id });
 }
 

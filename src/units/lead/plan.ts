@@ -7,7 +7,7 @@ import { expand } from "../../core/references.js";
 import { emit } from "../../journal/place.js";
 import { askPerson } from "../../tools/gate/question.js";
 import { preview, SMALL_RESULT_CHARS } from "../brief.js";
-import { flagFigures } from "../figures.js";
+import { flagFigures, noteGuesses } from "../figures.js";
 import { type Assignment, end, type Move, type Progress } from "../graph.js";
 import { callModel, faultIn, modelOf, patiently, REPAIRS, recordedReply, type Said } from "../model-call.js";
 import { briefText, history, render } from "../prompts.js";
@@ -195,12 +195,13 @@ export async function plan(assignment: Assignment, progress: Progress): Promise<
       `${desk.agent.name} gave no usable plan in ${REPAIRS + 1} tries. ${listed[0]}`,
     );
   }
-  if (proposed.next === "finish") {
-    const sources = told.flatMap((message, index) =>
-      message.role !== "assistant" || index < told.length - 2 * rounds.length ? message.text : [],
-    );
-    flagFigures(desk, asText(proposed.plan.output), sources);
-  }
+  const sources = told.flatMap((message, index) =>
+    message.role !== "assistant" || index < told.length - 2 * rounds.length ? message.text : [],
+  );
+  const tasks = Object.values(proposed.plan.steps).map(({ task }) => task);
+  noteGuesses(desk, tasks.join("\n"), sources);
+  if (proposed.next === "finish")
+    flagFigures(desk, asText(proposed.plan.output), sources, assignment.brief.task);
   desk.run.records.put<Round>(roundKey(desk, turn), {
     ...proposed,
     segments: segmentsFor(desk, proposed, rounds),

@@ -8,10 +8,10 @@ import { missingEffect } from "../checks.js";
 import { type Assignment, end, type Move, type Progress } from "../graph.js";
 import { questionOf } from "./plan.js";
 import {
+  type Done,
   failuresIn,
   finished,
   openFailure,
-  priorsFor,
   type Round,
   roundsBefore,
   stepsOf,
@@ -52,21 +52,26 @@ async function answer(assignment: Assignment, rounds: Round[], { plan }: Round):
   }
 }
 
-/** A replan cannot drop an effect that an earlier plan called for. */
+/** A replan cannot drop an effect that an earlier plan called for, or a write that a step failed at. */
 function droppedEffect({ desk }: Assignment, rounds: Round[]): Failure | undefined {
+  const { records, organisation } = desk.run;
+  const callsOf = ({ segment }: Done) =>
+    records.deedsUnder(`${desk.scope}/${segment}`).filter(({ effect }) => effect);
+  const madeIn = (some: Round[]) =>
+    some.flatMap((round) => stepsOf(desk, round).flatMap(callsOf)).filter(({ result }) => result);
   for (const [index, round] of rounds.entries()) {
-    const since = priorsFor({ ...desk, prior: [] }, rounds.slice(index + 1), undefined).map((prior) => ({
-      ...prior,
-      asks: true,
-    }));
-    for (const { step, segment, outcome } of stepsOf(desk, round)) {
-      if (outcome.status === "succeeded") continue;
-      const scope = `${desk.scope}/${segment}`;
-      const tried = desk.run.records.deedsUnder(scope).flatMap((deed) => (deed.effect ? deed.tool : []));
-      const owed =
-        step.effects ??
-        (outcome.error?.code === "effect_missing" || tried.length > 0 ? "required" : undefined);
-      const missing = missingEffect({ ...desk, scope, prior: since }, owed);
+    const before = new Set(madeIn(rounds.slice(0, index + 1)).map(({ effect }) => effect));
+    const since = madeIn(rounds.slice(index + 1)).filter(({ effect }) => !before.has(effect));
+    for (const done of stepsOf(desk, round).filter(({ outcome }) => outcome.status !== "succeeded")) {
+      const { step, outcome } = done;
+      const calls = callsOf(done);
+      const usual = desk.readOnly ? undefined : organisation.agents[step.agent ?? ""]?.effects;
+      const tried = outcome.error?.code === "effect_missing" || calls.length > 0;
+      const owed = step.effects ?? usual ?? (tried ? "required" : undefined);
+      const failedAtWrite = calls.some(({ error }) => error && error.message === outcome.error?.message);
+      const missing =
+        missingEffect(desk, owed, [...calls.filter(({ result }) => result), ...since]) ??
+        missingEffect(desk, failedAtWrite ? "required" : undefined, since);
       if (missing) return failuresIn(desk, round)[0] ?? failureOf(missing, desk.step);
     }
   }

@@ -85,9 +85,11 @@ export function segmentsFor(place: Place, { plan }: Proposed, rounds: readonly R
 export function priorsFor(place: Place, rounds: readonly Round[], next: Round | undefined): Prior[] {
   const own = rounds.flatMap((round) => {
     const failed = failuresIn(place, round).length > 0;
-    return stepsOf(place, round).flatMap(({ id, segment }) =>
-      priorsUnder(place, `${place.scope}/${segment}`, failed || Object.hasOwn(next?.plan.steps ?? {}, id)),
-    );
+    return stepsOf(place, round).flatMap(({ id, segment, outcome }) => {
+      const asks = failed || Object.hasOwn(next?.plan.steps ?? {}, id);
+      const spent = outcome.status === "succeeded";
+      return priorsUnder(place, `${place.scope}/${segment}`, asks).map((made) => ({ ...made, spent }));
+    });
   });
   return [...place.prior, ...own].map((prior) => ({ ...prior, pinned: true }));
 }

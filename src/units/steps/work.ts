@@ -68,7 +68,7 @@ async function prompt(desk: Desk, step: Step, frame: Frame, text: string): Promi
     { role: "user", text: asked },
   ];
   const reply = await complete(desk, "prompt", { purpose: "prompt", messages, schema: step.outputSchema });
-  if (typeof reply === "string") flagFigures(desk, reply, [asked, instructions]);
+  flagFigures(desk, asText(reply), [asked, instructions, asText(step.outputSchema)]);
   return reply;
 }
 
