@@ -97,7 +97,7 @@ steps:
                    sum(quantity) as "${{ inputs.say.units }}",
                    round(total(amount), 2) as "${{ inputs.say.sales }}"
             from orders left join products using (sku)
-            where date(date) > (select date(max(date), '-7 days') from orders)
+            where date(date) > (select date(max(date(date)), '-7 days') from orders)
             group by sku order by 3 desc limit 5
     output:
       totals: ${{ steps.totals.output.rows[0] }}

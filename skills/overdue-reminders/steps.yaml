@@ -4,17 +4,47 @@ inputs:
   language: { type: string, enum: [en, zh], default: en }
 
 steps:
+  sheet:
+    tool: data.query
+    with: { source: files, sql: select * from invoices limit 0 }
+
+  # The sheet's own heading for each column: the first of these that it has. references/sheet.md lists them.
+  headings:
+    tool: data.query
+    with:
+      source: files
+      sql: |
+        select key as wanted, coalesce((
+          select heading.value from json_each(names.value) as name, json_each(:headings) as heading
+          where replace(heading.value, '_', '') = name.value order by name.key
+        ), key) as heading
+        from json_each('{
+          "invoice": ["invoice", "invoiceno", "invoicenumber", "invoiceid", "发票号", "发票号码", "发票编号"],
+          "customer": ["customer", "customername", "client", "客户", "客户名称"],
+          "email": ["email", "emailaddress", "customeremail", "邮箱", "电子邮箱"],
+          "amount": ["amountdue", "balance", "amount", "未付金额", "金额"],
+          "due_date": ["duedate", "datedue", "到期日", "到期日期"],
+          "status": ["status", "状态"]
+        }') as names
+      params:
+        headings: "${{ steps.sheet.output.columns | json }}"
+
   # Each unpaid invoice that is past its date or has none. `doubt` names the column that a person should check.
   late:
     tool: data.query
     with:
+      source: files
       sql: |
-        with sheet as (
+        with named as (
+          select {% for row in steps.headings.output.rows %}invoices."${{ row.heading }}" as ${{ row.wanted }}
+          {%- unless forloop.last %}, {% endunless %}{% endfor %}
+          from invoices
+        ), sheet as (
           select trim(invoice) as invoice, trim(customer) as customer, trim(email) as email, amount,
                  iif(due_date glob '[0-9][0-9][0-9][0-9]-*', date(due_date), null) as due,
                  lower(trim(coalesce(status, ''))) as status,
                  count(*) over (partition by upper(trim(invoice))) as copies
-          from invoices
+          from named
         )
         select invoice, upper(invoice) as key, customer, email, due, format('%,.2f', amount) as amount,
                case

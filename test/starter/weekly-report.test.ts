@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { starter, succeeded } from "./starter.js";
+
+test("the weekly report goes through all three levels with no model and no approval", async () => {
+  const { cadre, report } = await starter();
+  const events: any[] = [];
+  const run = succeeded(
+    await cadre.run({ graph: "weekly-report" }, { onEvent: (event) => events.push(event) }),
+  );
+
+  expect(run.usage.modelCalls).toBe(0);
+  expect(events.map(({ agent }) => agent)).toEqual(
+    expect.arrayContaining(["director", "research", "operations", "communications", "report-writer"]),
+  );
+  // The last ten rows of orders.csv come to 8,805, and the ten before them to 7,076.
+  expect(report()).toContain("- **Sales**: 8805\n- **On the week before**: +24.4%\n- **Orders**: 10");
+  expect(report()).toContain("The seven days to 2026-12-18");
+  expect(report()).toContain("| 2026-12-11 | 7076 |");
+  expect(report()).toContain("| WC-301 | HD Webcam | 0 | 20 | Lanqiao Electronics | 21 |");
+  expect(report()).toContain("| Wireless Mouse | Keyhaven | 24.5 | 19 | 22.4 |");
+  const page = run.files.find((file) => file.endsWith(".html"));
+  expect(readFileSync(page, "utf8")).toContain("<svg");
+});
+
+test("in Chinese, its headings and figures are Chinese", async () => {
+  const { cadre, report } = await starter();
+  const run = succeeded(await cadre.run({ graph: "weekly-report", inputs: { language: "zh" } }));
+  expect(run.text).toContain("销售额: 8805");
+  expect(report()).toContain("| SKU | 产品 | 库存 | 补货线 | 供应商 | 交货期（天） |");
+});
+
+test("a first week of orders has no change to show", async () => {
+  const orders = "order_id,date,customer,sku,quantity,amount\n1,2027-03-01,Ada,NEW-1,2,50\n";
+  const { cadre, report } = await starter({ files: { "data/orders.csv": orders } });
+  succeeded(await cadre.run({ graph: "weekly-report" }));
+  expect(report()).toContain("- **Sales**: 50\n- **On the week before**: –");
+  expect(report()).toContain("| NEW-1 | 2 | 50 |");
+});
