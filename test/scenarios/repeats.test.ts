@@ -1,0 +1,390 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import {
+  ALLOW,
+  call,
+  failing,
+  give,
+  graphFile,
+  latch,
+  MAILER,
+  mail,
+  office,
+  plan,
+  reader,
+  scriptSkill,
+  skillFiles,
+  use,
+  writer,
+} from "./setup.js";
+
+const send = (args) => ({ tool: "post.send", with: args });
+const check = { tool: "post.check", needs: ["send"] };
+const checksOnce = () => [reader("post.check", failing(1))];
+const TRUST = { ...ALLOW, scripts: { trust: ["*"] } };
+
+/** A `post.send` that refuses the first mail to "b". */
+function refusingB() {
+  const sent: string[] = [];
+  const toB = failing(1, () => sent.push("b"));
+  return { sent, tool: writer("post.send", ({ to }) => (to === "b" ? toB() : sent.push(to))) };
+}
+
+/** Mails each name of a list that reads a, b the first time and b, a from then on. */
+function shiftingList() {
+  const { sent, tool } = refusingB();
+  let reads = 0;
+  const list = reader("post.list", () => (reads++ === 0 ? ["a", "b"] : ["b", "a"]));
+  const steps = {
+    list: { tool: "post.list" },
+    send: { ...send({ to: "${{ item }}" }), forEach: "steps.list.output" },
+  };
+  return { sent, tools: [tool, list], steps };
+}
+
+describe("a retry", () => {
+  test("gets the recorded result of a write that it repeats", async () => {
+    const steps = {
+      both: {
+        agent: MAILER,
+        retries: 1,
+        steps: { send: send({ to: "a" }), check },
+        output: "${{ steps.send.output }}",
+      },
+    };
+    const { start, sent } = await office({ config: ALLOW, steps, tools: checksOnce() });
+    expect(await start()).toMatchObject({
+      status: "succeeded",
+      output: "Sent mail 1.",
+      effects: [{ status: "done" }],
+    });
+    expect(sent).toHaveLength(1);
+  });
+
+  test("is shown what was done, and asks before a reworded write, even with yes", async () => {
+    const mailer = [
+      call("post.send", { text: "Hello" }),
+      call("decline", { reason: "Lost." }),
+      call("post.send", { text: "Hi" }),
+    ];
+    const steps = {
+      send: { agent: "communications", steps: { it: { agent: "mailer", task: "Greet.", retries: 1 } } },
+    };
+    const { start, sent, prompts } = await office({ config: ALLOW, steps, script: { mailer } });
+    const { pending } = await start({ yes: true });
+    expect(pending).toMatchObject([
+      { kind: "approval", args: { text: "Hi" }, reason: expect.stringContaining("other arguments") },
+    ]);
+    expect(prompts("mailer").at(-1)).toContain('do not repeat: post.send {"text":"Hello"}');
+    expect(sent).toEqual([{ text: "Hello" }]);
+  });
+
+  test("sends a refused write under the same key and the same approval", async () => {
+    const keys: string[] = [];
+    const refuse = failing(1);
+    const tools = [writer("post.send", (_args, { effectKey }) => keys.push(effectKey) && refuse())];
+    const { start, decide } = await office({ steps: { send: mail({}, { retries: 1 }) }, tools });
+    const run = await decide(await start());
+    expect(run.status).toBe("succeeded");
+    expect(keys).toEqual([run.effects[0].id, run.effects[0].id]);
+  });
+
+  test("around a forEach sends only the items that failed", async () => {
+    const { sent, tool } = refusingB();
+    const each = { ...send({ to: "${{ item }}" }), forEach: ["a", "b", "c"] };
+    const { start } = await office({
+      config: ALLOW,
+      steps: { all: { agent: MAILER, retries: 1, steps: { each } } },
+      tools: [tool],
+    });
+    expect((await start()).status).toBe("succeeded");
+    expect(sent).toEqual(["a", "c", "b"]);
+  });
+
+  test("does not mail an item again because it has moved in its list", async () => {
+    const { sent, tools, steps } = shiftingList();
+    const { start } = await office({
+      config: ALLOW,
+      steps: { all: { agent: MAILER, retries: 1, steps } },
+      tools,
+    });
+    expect((await start()).status).toBe("waiting");
+    expect(sent).toEqual(["a"]);
+  });
+});
+
+test("two equal writes that one attempt calls for are both made, under different keys", async () => {
+  const twice = { calls: [1, 2].map(() => ({ tool: "post.send", args: { to: "a" } })) };
+  const steps = {
+    each: mail({ to: "a" }, { forEach: [1, 2] }),
+    loop: { agent: MAILER, task: "Mail twice." },
+  };
+  const { start, sent } = await office({ config: ALLOW, steps, script: { mailer: [twice, "Done."] } });
+  expect(new Set((await start()).effects.map(({ id }) => id)).size).toBe(4);
+  expect(sent).toHaveLength(4);
+});
+
+describe("a replan", () => {
+  const replanned = (again) => ({
+    communications: [give("mailer", { id: "first" }), give("mailer", { id: "second", task: "Try again." })],
+    mailer: [
+      call("post.send", { text: "Hello" }),
+      call("decline", { reason: "Lost." }),
+      call("post.send", again),
+      "Done.",
+    ],
+  });
+  const job = { agent: "communications", request: "Greet." };
+
+  test("repeats no write, though its step has another name", async () => {
+    const { cadre, sent, prompts } = await office({ config: ALLOW, script: replanned({ text: "Hello" }) });
+    expect((await cadre.run(job)).status).toBe("succeeded");
+    expect(sent).toHaveLength(1);
+    expect(prompts("communications")[1]).toContain("do not repeat: post.send");
+  });
+
+  test("asks before a reworded write", async () => {
+    const { cadre, sent, decide } = await office({ config: ALLOW, script: replanned({ text: "Hi" }) });
+    const waiting = await cadre.run(job);
+    expect(sent).toHaveLength(1);
+    expect((await decide(waiting)).status).toBe("succeeded");
+    expect(sent).toEqual([{ text: "Hello" }, { text: "Hi" }]);
+  });
+
+  test("keeps the steps that had finished", async () => {
+    const steps = [
+      { agent: "operations", task: "Count." },
+      { agent: "communications", task: "Mail." },
+    ];
+    const answer = (output, next = "finish") => plan([], { output, next });
+    const { cadre, model } = await office({
+      script: {
+        director: [plan(steps), plan([steps[0], { ...steps[1], task: "Mail, please." }])],
+        operations: [answer("Counted.")],
+        communications: [answer("No.", "decline"), answer("Mailed.")],
+      },
+    });
+    expect((await cadre.run("Go.")).output).toEqual({ operations: "Counted.", communications: "Mailed." });
+    model.assertDone();
+  });
+});
+
+test("an employee that redoes a failed skill by hand does not repeat the skill's write", async () => {
+  const { cadre, sent, prompts } = await office({
+    config: ALLOW,
+    agents: { mailer: { skills: ["greet"] } },
+    files: skillFiles("greet", {
+      "steps.yaml": JSON.stringify({ steps: { send: send({ to: "a" }), check } }),
+    }),
+    tools: checksOnce(),
+    script: { mailer: [call("use_skill", { name: "greet" }), call("post.send", { to: "a" }), "Done."] },
+  });
+  await cadre.run({ agent: "mailer", request: "Greet." });
+  expect(sent).toHaveLength(1);
+  expect(prompts("mailer")[1]).toContain("do not repeat: post.send");
+});
+
+describe("a script", () => {
+  const scripted = (body: string, { step = {}, ...rest }: any) =>
+    office({
+      agents: { mailer: { skills: ["post"] } },
+      files: scriptSkill("post", body),
+      steps: { post: { agent: MAILER, skill: "post", ...step } },
+      ...rest,
+    });
+  const config = { ...TRUST, permissions: { allow: [{ tool: "post.send", with: { to: "a" } }] } };
+
+  test("replays its writes and model calls after an approval", async () => {
+    const body = `const text = await cadre.prompt("Greet.");
+      return [await cadre.tool("post.send", { to: "a", text }), await cadre.tool("post.send", { to: "b", text })];`;
+    const { start, decide, sent } = await scripted(body, { config, script: { mailer: ["Hello"] } });
+    expect(await decide(await start())).toMatchObject({
+      output: ["Sent mail 1.", "Sent mail 2."],
+      usage: { modelCalls: 1 },
+    });
+    expect(sent.map(({ to }) => to)).toEqual(["a", "b"]);
+  });
+
+  test("fails, and writes nothing more, if it takes another path", async () => {
+    const body = `await cadre.tool("post.send", { to: "a", n: Math.random() }); await cadre.tool("post.send", { to: "b" });`;
+    const { start, decide, sent } = await scripted(body, { config });
+    expect((await decide(await start())).error.code).toBe("script_diverged");
+    expect(sent).toHaveLength(1);
+  });
+
+  test("repeats no write when its step is retried", async () => {
+    const body = `await cadre.tool("post.send", { to: "a" }); return cadre.tool("post.check", {});`;
+    const { start, sent } = await scripted(body, { config, tools: checksOnce(), step: { retries: 1 } });
+    expect((await start()).output).toBe("Fine.");
+    expect(sent).toHaveLength(1);
+  });
+});
+
+describe("a write whose server dies before it answers", () => {
+  const shipping = (tool: string) =>
+    office({
+      server: {},
+      config: { permissions: { allow: ["depot.*"] } },
+      steps: { ship: use(tool, { retries: 3 }) },
+    });
+
+  test.each([
+    ["done", { status: "succeeded", effects: [{ status: "done" }] }, 1],
+    ["retry", { status: "succeeded", output: "Shipped." }, 2],
+    ["failed", { status: "failed", error: { code: "settled_failed" } }, 1],
+  ])("waits for a person, who settles it as %s", async (outcome, ending, sends) => {
+    const { cadre, start, decide, served } = await shipping("depot.ship");
+    const waiting = await cadre.resume((await start()).id, { yes: true });
+    expect(waiting).toMatchObject({
+      pending: [{ kind: "unknown_outcome", tool: "depot.ship" }],
+      effects: [{ status: "unknown" }],
+    });
+    expect(await decide(waiting, { action: "settle", outcome })).toMatchObject(ending);
+    expect(served()).toEqual(Array(sends).fill(waiting.effects[0].id));
+  });
+
+  test("is sent again under its key if it is idempotent", async () => {
+    const { start, served } = await shipping("depot.restock");
+    const { output, effects } = await start();
+    expect(output).toBe("Shipped.");
+    expect(served()).toEqual([effects[0].id, effects[0].id]);
+  });
+});
+
+test("a write that outlasts its step's timeout is held, not retried", async () => {
+  let calls = 0;
+  const tools = [writer("post.send", () => new Promise(() => calls++))];
+  const steps = {
+    send: {
+      agent: "communications",
+      steps: { it: { agent: "mailer", ...send({}), timeout: "300ms", retries: 2 } },
+    },
+  };
+  const { start } = await office({ config: ALLOW, tools, steps });
+  expect((await start()).pending).toMatchObject([{ kind: "unknown_outcome" }]);
+  expect(calls).toBe(1);
+});
+
+describe("a rerun", () => {
+  const steps = { send: mail(), check: use("shop.check", { needs: ["send"] }) };
+  const failedOnce = () => office({ config: ALLOW, steps, tools: [reader("shop.check", failing(1))] });
+  const asks = { status: "waiting", pending: [{ kind: "approval", tool: "post.send" }] };
+
+  test("is a new, linked run that keeps what had succeeded", async () => {
+    const { start, rerun, sent } = await failedOnce();
+    const failed = await start();
+    expect(await rerun(failed)).toMatchObject({ status: "succeeded", rerunOf: failed.id, effects: [] });
+    expect(sent).toHaveLength(1);
+  });
+
+  test("asks before it repeats a write, even with yes", async () => {
+    const { start, rerun, decide, sent } = await failedOnce();
+    const again = await rerun(await start({ yes: true }), "send");
+    expect(again).toMatchObject(asks);
+    expect(sent).toHaveLength(1);
+    expect((await decide(again)).status).toBe("succeeded");
+    expect(sent).toHaveLength(2);
+  });
+
+  test("of a rerun still knows of the first run's write", async () => {
+    const { start, rerun, sent } = await failedOnce();
+    expect(await rerun(await rerun(await start()), "send")).toMatchObject(asks);
+    expect(sent).toHaveLength(1);
+  });
+
+  test("asks although the step has been renamed since", async () => {
+    const { cadre, dir, start, rerun, sent } = await failedOnce();
+    const failed = await start();
+    writeFileSync(join(dir, "graphs/job.yaml"), graphFile({ post: mail() }));
+    await cadre.reload();
+    expect(await rerun(failed)).toMatchObject(asks);
+    expect(sent).toHaveLength(1);
+  });
+
+  test("does not mail an item again because it has moved in its list", async () => {
+    const { sent, tools, steps } = shiftingList();
+    const { start, rerun } = await office({ config: ALLOW, steps: { all: { agent: MAILER, steps } }, tools });
+    expect((await rerun(await start(), "all")).status).toBe("waiting");
+    expect(sent).toEqual(["a"]);
+  });
+
+  test("of a forEach sends only the items that failed, without asking", async () => {
+    const { sent, tool } = refusingB();
+    const each = mail({ to: "${{ item }}" }, { forEach: ["a", "b", "c"] });
+    const { start, rerun } = await office({ config: ALLOW, steps: { each }, tools: [tool] });
+    expect((await rerun(await start())).status).toBe("succeeded");
+    expect(sent).toEqual(["a", "c", "b"]);
+  });
+
+  test("of a request keeps the plans, and the work that had succeeded", async () => {
+    const both = [
+      { agent: "operations", task: "Count." },
+      { agent: "communications", task: "Mail.", needs: ["operations"] },
+    ];
+    const { cadre, rerun, model } = await office({
+      script: {
+        director: [plan(both)],
+        operations: [plan([], { output: "Counted." })],
+        communications: [give("mailer")],
+        mailer: [new Error("The key is refused."), "Mailed."],
+      },
+    });
+    expect(await rerun(await cadre.run("Go."))).toMatchObject({
+      output: "Mailed.",
+      usage: { modelCalls: 1 },
+    });
+    model.assertDone();
+  });
+});
+
+describe("a once key", () => {
+  test("lasts across runs and a prune, for each item", async () => {
+    const each = mail({ to: "${{ item }}" }, { forEach: "inputs.names", once: "welcome-${{ item }}" });
+    const { cadre, start, sent } = await office({
+      config: ALLOW,
+      steps: { each },
+      graph: { inputs: { names: { type: "array" } } },
+    });
+    await start({ inputs: { names: ["a", "b", "a"] } });
+    await start({ inputs: { names: [] } });
+    expect(await cadre.prune({ olderThan: "0s" })).toBe(1);
+    expect((await start({ inputs: { names: ["b", "c"] } })).output).toEqual([null, "Sent mail 3."]);
+    expect(sent.map(({ to }) => to)).toEqual(["a", "b", "c"]);
+  });
+
+  test("lets one of two runs at once do the work", async () => {
+    const { cadre, start, sent } = await office({ config: ALLOW, steps: { send: mail({}, { once: "k" }) } });
+    for (const { id } of await Promise.all([start(), start()]))
+      expect((await cadre.resume(id)).status).toBe("succeeded");
+    expect(sent).toHaveLength(1);
+  });
+
+  test("is not used up by a failure, and the next run asks before it writes again", async () => {
+    const steps = { both: { agent: MAILER, once: "k", steps: { send: send({ to: "a" }), check } } };
+    const { start, decide, sent } = await office({ config: ALLOW, steps, tools: checksOnce() });
+    expect((await start()).status).toBe("failed");
+    const second = await start();
+    expect(sent).toHaveLength(1);
+    expect((await decide(second)).status).toBe("succeeded");
+  });
+
+  test("that two steps share lets both end, whichever goes on first after an approval", async () => {
+    const raised = latch();
+    const steps = {
+      gate: use("shop.gate"),
+      late: { template: "Late.", once: "k", needs: ["gate"] },
+      deep: { agent: "communications", steps: { send: { agent: "mailer", ...send({}), once: "k" } } },
+    };
+    const { start, decide, sent } = await office({
+      steps,
+      tools: [reader("shop.gate", () => raised.opened)],
+    });
+    const waiting = await start(
+      {},
+      { onEvent: ({ type }) => type === "pending.raised" && raised.open("Open.") },
+    );
+    expect((await decide(waiting)).status).toBe("succeeded");
+    expect(sent).toHaveLength(1);
+  });
+});
