@@ -37,7 +37,7 @@ export const LESSON_PROMPT = `Below is the record of an employee's work. Turn it
 - name: lowercase words joined by hyphens.
 - description: one sentence on what the skill does and when to use it.
 - instructions: short numbered steps in Markdown that name the tools. Leave out this run's own values and results.
-- inputs: what would differ next time. Give each one's value exactly as it stands in the calls.
+- inputs: what would differ next time, named in lower_snake_case. Give each one's value exactly as it stands in the calls.
 - fixed: true if the same calls in the same order do the job whatever the tools return.
 - needless: the numbers of calls that only looked around, and need not be made again.
 - written: each argument whose text has to be composed afresh from earlier results, with a prompt that asks for that text alone. The prompt is shown those results and the inputs.
@@ -71,6 +71,14 @@ export function recordText(trace: Trace, room: number): string {
   ].join("\n\n");
 }
 
+/** Endpoints differ in the constraints that they take, so they get the shape alone and code checks the rest. */
+function shapeOf(schema: z.ZodType): JsonObject {
+  const constraints = ["$schema", "pattern", "default", "minimum", "maximum", "minLength", "maxLength"];
+  return JSON.parse(JSON.stringify(z.toJSONSchema(schema)), (key, value) =>
+    constraints.includes(key) ? undefined : value,
+  );
+}
+
 async function ask(model: Model, request: ModelRequest, redact: Redact): Promise<ModelReply> {
   const { signal } = new AbortController();
   for (let retry = 1; ; retry++) {
@@ -100,7 +108,7 @@ export async function inquire<Reply, Made extends object>(
 ): Promise<Made> {
   const { agent } = trace;
   const model = models.get(trace.row.job.model ?? organisation.agents[agent]?.model);
-  const { $schema: _dialect, ...wanted } = z.toJSONSchema(schema) as JsonObject;
+  const wanted = shapeOf(schema);
   const opening: Message[] = [
     { role: "system", text: system },
     { role: "user", text: preface + recordText(trace, model.contextTokens / 2) },

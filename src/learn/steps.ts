@@ -58,6 +58,13 @@ function generalise(text: string, known: Known): string {
   return text.replace(pattern, (value) => reference(known.get(value) ?? ""));
 }
 
+/** Makes each reference inside an SQL string safe for a value such as O'Brien. */
+function escapingQuotes(sql: string): string {
+  return sql.replace(/'[^']*'/g, (literal) =>
+    literal.replace(/(\$\{\{ [^{}\s]+) \}\}/g, `$1 | replace: "'", "''" }}`),
+  );
+}
+
 class Recipe {
   readonly steps: Steps = {};
   readonly rewritten = new Map<RecordedCall, string[]>();
@@ -87,7 +94,10 @@ class Recipe {
       const prompt = this.lesson.written.find(
         (each) => each.call === number && each.argument === name,
       )?.prompt;
-      if (!prompt || typeof value !== "string") return [name, this.argument(call, value, known)];
+      if (!prompt || typeof value !== "string") {
+        const written = this.argument(call, value, known);
+        return [name, name === "sql" && typeof written === "string" ? escapingQuotes(written) : written];
+      }
       this.rewritten.set(call, [...(this.rewritten.get(call) ?? []), name]);
       const needs = earlier.map(([, step]) => step);
       return [name, this.write(`${id}-${name}`, prompt, needs)];

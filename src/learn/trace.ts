@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import { REMEMBER } from "../core/memory.js";
 import { toolName } from "../core/permissions.js";
 import { expand } from "../core/references.js";
-import type { RunRow } from "../core/store.js";
+import type { RunRow, Store } from "../core/store.js";
 import { type BriefRecord, briefKey, type Deed, deedKey, type Outcome } from "../journal/records.js";
 import { type Result, Results, readResult } from "../journal/results.js";
 import { wrongCall } from "../runs/create.js";
@@ -106,13 +106,20 @@ function filled(typed: JsonObject, scope: JsonObject, results: Results): JsonObj
   }
 }
 
+/** A rerun keeps a step's records, but the inputs that they name may be stored only with an earlier run. */
+async function inheritedResult(store: Store, row: RunRow, id: string): Promise<Result> {
+  const elsewhere = row.rerunOf !== null && (await store.result(row.id, id)) === undefined;
+  const earlier = elsewhere ? await store.getRun(row.rerunOf ?? "") : undefined;
+  return earlier ? inheritedResult(store, earlier, id) : readResult(store, row.id, id);
+}
+
 /** Reads the work to learn from: a loop that succeeded or, of a failed run, a skill that failed. */
 export async function traceOf({ store }: Engine, row: RunRow, from?: string): Promise<Trace> {
   const [records, events] = await Promise.all([store.records(row.id), store.events(row.id)]);
   const { scope, agent, task, skill, outcome, inputs: inputIds } = choose(row, records, from);
   const { date } = records.get("!opening") as unknown as Opening;
   const results = new Results(
-    (id) => readResult(store, row.id, id),
+    (id) => inheritedResult(store, row, id),
     () => {},
   );
   const inputs: JsonObject = {};

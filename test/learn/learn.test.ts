@@ -107,6 +107,41 @@ it("makes an input of what the employee was handed", async () => {
   expect(sent[1]).toEqual({ body: "other rows" });
 });
 
+it("learns a query on the data server, and escapes a quote in its input", async () => {
+  const sql = "select city from people where name = 'Ann'";
+  const inputs = [{ name: "person", description: "A name.", value: "Ann" }];
+  const { cadre } = await shop(
+    {
+      clerk: [
+        call("data.schema"),
+        call("data.query", { sql }),
+        "${{ results.r2 }}",
+        lesson({ inputs, needless: [1] }),
+      ],
+    },
+    {
+      "agents/clerk.md": "---\ndescription: Looks up.\ntools: [data.query, data.schema]\n---\n",
+      "data/people.csv": "name,city\nAnn,Oslo\nO'Brien,Cork\n",
+    },
+  );
+  const { id } = await cadre.run({ agent: "clerk", request: "Where does Ann live?" });
+  await cadre.skills.accept((await cadre.skills.draft(id)).id);
+  const run = await cadre.run({ agent: "clerk", skill: "reorder", inputs: { person: "O'Brien" } });
+  expect([run.text, run.usage.modelCalls]).toEqual([expect.stringContaining("| Cork |"), 0]);
+}, 30_000);
+
+it("learns from a step that a rerun kept", async () => {
+  const steps =
+    "  order: {agent: clerk, task: Order., with: {note: Soon.}}\n  end: {template: Done., needs: order}";
+  const { cadre } = await shop(
+    { clerk: [...loop(), lesson()] },
+    { "graphs/weekly.yaml": `steps:\n${steps}\n` },
+  );
+  const { id } = await cadre.rerun((await cadre.run({ graph: "weekly" })).id, { from: "end" });
+  await cadre.resume(id);
+  expect((await cadre.skills.draft(id)).replay).toMatchObject({ status: "passed", calls: 3 });
+});
+
 it("sends an invalid or taken name back, and refuses a draft whose files have changed", async () => {
   const { cadre, dir, model } = await shop(
     { clerk: [...loop(), lesson({ name: "../agents" }), lesson({ name: "count" }), lesson()] },
