@@ -48,7 +48,8 @@ export function node<A extends Assignment>(move: (assignment: A, progress: Progr
     const assignment = config.context?.assignment as A;
     const { desk } = assignment;
     try {
-      const next = await move(assignment, progress).catch((error) => {
+      // A tool may run a graph of its own, which must not become a subgraph of this one.
+      const next = await detached(() => move(assignment, progress)).catch((error) => {
         passHalts(error, desk.signal);
         return end(progress, { error: desk.run.redact(failureOf(error, desk.step)) });
       });
