@@ -23,7 +23,10 @@ export const jobSchema = z.strictObject({
     .optional()
     .describe("The conversation so far, oldest first, where the caller keeps it in place of a thread."),
   model: z.string().optional().describe("Used by every agent, in place of its own."),
-  yes: z.boolean().optional().describe("Allow every call that no rule denies."),
+  yes: z
+    .boolean()
+    .optional()
+    .describe("Approve calls unasked, apart from repeats and doubtful memories. `deny` still wins."),
   planOnly: z.boolean().optional().describe("Give the plan as the output, and run nothing."),
   limits: limitsSchema.optional(),
   slot: z

@@ -54,6 +54,6 @@ test("points every import down", () => {
 
 test("lets the ways in reach the engine through the public API only", () => {
   const inner = (part: string) =>
-    part !== "api.ts" && rank(part) > rank("index.ts") && rank(part) < rank("core");
+    part !== "api.ts" && rank(part) > rank("cadre.ts") && rank(part) < rank("core");
   expect(offenders((from, to) => rank(from) < rank("index.ts") && inner(to))).toEqual([]);
 });
