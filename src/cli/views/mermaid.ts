@@ -5,7 +5,7 @@ import type { RunTree, TreeNode } from "../../core/tree.js";
 import { indent, oneLine } from "./words.js";
 
 // Mermaid takes a line that holds "direction TB" for a statement, even between quotes.
-const SPECIAL = /[^\p{L}\p{M}\p{N} .,/-]|(?<=direction) /giu;
+const SPECIAL = /[^\p{L}\p{M}\p{N} .,/()?-]|(?<=direction) /giu;
 
 const escaped = (text: string) =>
   oneLine(text, 60).replace(SPECIAL, (character) => `#${character.codePointAt(0)};`);

@@ -35,8 +35,14 @@ function batchLines(items: NonNullable<Pending["items"]>, width: number): string
   ];
   const lines = table(rows, width);
   const cut = table(rows).some((line, index) => line !== lines[index]);
-  const advice = cut ? ["Rows are cut to fit. Pipe `show` into a pager or a file to read them whole."] : [];
-  return [...argumentLines(shared), ...lines, ...advice];
+  if (!cut) return [...argumentLines(shared), ...lines];
+  const own = Object.fromEntries(Object.entries(first).filter(([name]) => varying.includes(name)));
+  return [
+    ...argumentLines(shared),
+    ...lines,
+    "Rows are cut to fit; `show` prints them whole to a pipe. Row 1 in full:",
+    indent(argumentLines(own).join("\n")),
+  ];
 }
 
 export function fieldsOf({ schema }: Pending): [name: string, field: JsonObject][] {

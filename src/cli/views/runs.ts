@@ -48,6 +48,12 @@ export function runDetails(cli: Cli, run: Run, { root }: RunTree, width: number)
     oneLine(toJson(args)),
   ]);
   const decisions = run.decisions.map(({ action, by, at, step }) => [action, oneLine(by), time(at), step]);
+  const notices = (run.notices ?? []).map(({ status, channel, occasion, error }) => [
+    status,
+    channel,
+    occasion,
+    oneLine(error ?? ""),
+  ]);
   return paragraphs(
     [headline(run), ...facts(run)].join("\n"),
     root && treeLines(root, { width }).join("\n"),
@@ -60,6 +66,7 @@ export function runDetails(cli: Cli, run: Run, { root }: RunTree, width: number)
     filesOf(run),
     listing("Effects", effects, width),
     listing("Decisions", decisions, width),
+    listing("Notices", notices, width),
     warningsOf(run),
     cause(run),
     pendingView(cli, run.pending, width),
