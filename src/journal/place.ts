@@ -74,7 +74,7 @@ export interface Place {
 }
 
 export function emit(place: Place, body: EventBody): void {
-  place.run.writer.emit({ step: place.step, agent: place.agent.name }, body);
+  place.run.writer.emit({ step: place.step, agent: place.agent.name }, place.run.redact(body));
 }
 
 /** Adds a warning to the run, once. */

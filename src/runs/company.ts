@@ -26,19 +26,24 @@ const connections = ({ settings }: Loaded) =>
   hashValue([settings.servers, settings.tools, settings.models, settings.env]);
 
 function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
-  const { organisation, settings } = loaded;
-  const json = JSON.stringify(organisation);
+  const { settings } = loaded;
   const kept = last && connections(last) === connections(loaded) ? last : undefined;
   const givenKeys = Object.values(makings.models).flatMap((model) => {
     const key = typeof model === "object" && "apiKey" in model ? model.apiKey : undefined;
     return typeof key === "string" && key.length >= 12 ? key : [];
   });
+  const redact = redactor([...settings.secrets, ...givenKeys]);
+  const organisation = redact(loaded.organisation);
+  const json = JSON.stringify(organisation);
+  const pasted = "An agent, skill or graph holds the value of a secret, which runs will see as [secret].";
   return {
     ...loaded,
+    organisation,
+    warnings: organisation === loaded.organisation ? loaded.warnings : [...loaded.warnings, pasted],
     copy: { hash: hashText(json), json },
     models: kept?.models ?? openModels(settings, { given: makings.models, progress: makings.onDownload }),
     tools: kept?.tools ?? openTools(settings, makings.tools),
-    redact: redactor([...settings.secrets, ...givenKeys]),
+    redact,
   };
 }
 

@@ -131,7 +131,8 @@ export async function openRun(
     job.graph === undefined
       ? undefined
       : (setup.organisation.graphs[job.graph] ?? organisation.graphs[job.graph]);
-  const steps = [...stored.keys()].filter((key) => !key.includes("!"));
+  // Each call by a script counts as a step.
+  const steps = [...stored.keys()].filter((key) => !key.includes("!") || /!script:\d+$/.test(key));
   const budget = new Budget(
     { ...DEFAULT_LIMITS, ...setup.settings.limits, ...graph?.limits, ...job.limits },
     { ...row, steps },

@@ -84,7 +84,10 @@ export function history({ run, step }: Place, contextTokens: number): Message[] 
   const earlier = step === "" ? (run.records.get<{ history: Exchange[] }>("!opening")?.history ?? []) : [];
   const messages: Message[] = [];
   let room = contextTokens / 4;
-  for (const { request, answer } of earlier.toReversed()) {
+  // At a character a token, the latest exchange always fits.
+  const most = Math.floor(room / 2);
+  for (const exchange of earlier.toReversed()) {
+    const [request, answer] = [shorten(exchange.request, most), shorten(exchange.answer, most)];
     room -= tokensIn(request + answer);
     if (room < 0) break;
     messages.unshift({ role: "user", text: request }, { role: "assistant", text: answer, toolCalls: [] });

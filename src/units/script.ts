@@ -64,7 +64,7 @@ function server(desk: Desk, skill: Skill) {
           await pause(CATCH_UP_MS, desk.signal);
           if (owed.size === left) throw diverged();
         }
-        run.budget.startStep(`${prefix}${name}`);
+        run.budget.startStep(`${prefix}${made}`);
         run.records.put(`${prefix}${made++}`, { name });
       }
       return answer(name, call);

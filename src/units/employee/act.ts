@@ -5,7 +5,7 @@ import { isTransient, passHalts } from "../../journal/halt.js";
 import { priorsUnder } from "../../journal/place.js";
 import { type Deed, deedKey } from "../../journal/records.js";
 import { callTool } from "../../tools/gate/gate.js";
-import { type Desk, type Frame, SMALL_RESULT_CHARS, scopeOf } from "../brief.js";
+import { type Desk, type Frame, scopeOf } from "../brief.js";
 import { skillBody, usableSkills } from "../roster.js";
 import { runStep } from "../steps/step.js";
 import { fill } from "../steps/work.js";
@@ -94,19 +94,19 @@ export function deskOf({ desk, skills, turns }: Loop): Desk {
   return { ...desk, only, prior: [...desk.prior, ...halfDone].map((prior) => ({ ...prior, pinned: true })) };
 }
 
-function page(text: string, { offset }: JsonObject): Observation {
+function page(text: string, { offset }: JsonObject, chars: number): Observation {
   const from = Math.max(0, Number(offset) || 0);
-  const to = from + SMALL_RESULT_CHARS;
+  const to = from + chars;
   return {
     text:
       text.slice(from, to) + (to < text.length ? `\n[Characters ${from} to ${to} of ${text.length}.]` : ""),
   };
 }
 
-function readSkillFile({ skills }: Loop, args: JsonObject): Observation {
+function readSkillFile({ skills }: Loop, args: JsonObject, chars: number): Observation {
   const path = asText(args.path).replace(/^\.\//, "");
   const file = skills.findLast(({ files }) => Object.hasOwn(files, path))?.files[path];
-  if (file !== undefined) return page(Buffer.from(file, "base64").toString(), args);
+  if (file !== undefined) return page(Buffer.from(file, "base64").toString(), args, chars);
   return {
     text: `There is no file "${path}". ${suggest(
       path,
@@ -143,11 +143,17 @@ async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Obs
     : { result, files: run.records.filesUnder(`${scope}/${segment}`) };
 }
 
+interface Terms {
+  willRetry: boolean;
+  /** The length of a page that a call reads. */
+  chars: number;
+}
+
 async function perform(
   loop: Loop,
   name: string,
   { name: tool, args }: ToolCall,
-  willRetry: boolean,
+  { willRetry, chars }: Terms,
 ): Promise<Observation> {
   const { desk } = loop;
   if (typeof args === "string")
@@ -158,12 +164,12 @@ async function perform(
     case "use_skill":
       return useSkill(loop, name, args);
     case "read_skill_file":
-      return readSkillFile(loop, args);
+      return readSkillFile(loop, args, chars);
     case "read_result": {
       const path = asText(args.handle)
         .replace(/[${}\s]/g, "")
         .replace(/^(?=r\d+$)/, "results.");
-      return page(desk.run.results.textOf(fill(desk, `\${{ ${path} }}`, frameOf(loop))), args);
+      return page(desk.run.results.textOf(fill(desk, `\${{ ${path} }}`, frameOf(loop))), args, chars);
     }
     default: {
       const references = { author: "model" as const, scope: scopeOf(desk, frameOf(loop)) };
@@ -174,19 +180,14 @@ async function perform(
 }
 
 /** Makes one of a turn's calls. A fault that the model can act on becomes its observation; any other is thrown. */
-export async function observe(
-  loop: Loop,
-  name: string,
-  call: ToolCall,
-  willRetry: boolean,
-): Promise<Observation> {
+export async function observe(loop: Loop, name: string, call: ToolCall, terms: Terms): Promise<Observation> {
   const { run, scope, step, signal } = loop.desk;
   try {
-    return await perform(loop, name, call, willRetry);
+    return await perform(loop, name, call, terms);
   } catch (thrown) {
     passHalts(thrown, signal);
     const error = run.redact(failureOf(thrown, step));
-    if (errorCodes[error.code].final || (willRetry && isTransient(thrown))) throw thrown;
+    if (errorCodes[error.code].final || (terms.willRetry && isTransient(thrown))) throw thrown;
     return { error, writes: run.records.get<Deed>(deedKey(scope, name))?.effect !== undefined };
   }
 }

@@ -4,7 +4,6 @@ import type { Message } from "../../core/model.js";
 import { backoffMs, Halt, isTransient, pause, TRANSIENT_RETRIES } from "../../journal/halt.js";
 import { emit } from "../../journal/place.js";
 import { grantedTools } from "../../tools/gate/grant.js";
-import { SMALL_RESULT_CHARS } from "../brief.js";
 import { flagFigures } from "../figures.js";
 import { end, type Move, node, type Progress, type UnitGraph, UnitState } from "../graph.js";
 import { callModel, modelOf, REPAIRS, recordedReply, type Said } from "../model-call.js";
@@ -13,7 +12,15 @@ import { skillBody, skillLine, unavailableTo, usableSkills } from "../roster.js"
 import { flow } from "../steps/flow.js";
 import { deskOf, observe, ownTools } from "./act.js";
 import { firstCause, goesInCircles, readAnswer } from "./answer.js";
-import { catchUp, type Loop, type Observation, type Sequel, sequelKey, transcript } from "./turns.js";
+import {
+  catchUp,
+  type Loop,
+  type Observation,
+  type Sequel,
+  sequelKey,
+  shareOf,
+  transcript,
+} from "./turns.js";
 
 const DEFAULT_TURNS = 30;
 
@@ -34,7 +41,7 @@ function opening(loop: Loop, contextTokens: number): Message[] {
     unavailable: unavailableTo(run, agent),
   });
   const values = Object.values(brief.inputs);
-  const chars = Math.floor(Math.min(SMALL_RESULT_CHARS, contextTokens / 2 / Math.max(1, values.length)));
+  const chars = shareOf(contextTokens, values.length);
   loop.abridged ||= values.some((value) => run.results.textOf(value).length > chars);
   return [
     { role: "system", text: system },
@@ -119,16 +126,18 @@ async function think(loop: Loop, progress: Progress): Promise<Move> {
 async function act(loop: Loop, progress: Progress): Promise<Move> {
   const { desk } = loop;
   const { turn, tries } = progress;
-  await catchUp(loop, turn, modelOf(desk).contextTokens);
+  const { contextTokens } = modelOf(desk);
+  await catchUp(loop, turn, contextTokens);
   const { toolCalls } = recordedReply(desk, `think${turn}`) as Said;
   desk.run.budget.fanOut(toolCalls.length);
+  const terms = { willRetry: tries < TRANSIENT_RETRIES, chars: shareOf(contextTokens, toolCalls.length) };
   const seen: Observation[] = [];
   const faults: unknown[] = [];
   const tasks = toolCalls.map((call, index) => ({
     id: String(index),
     async run() {
       try {
-        seen[index] = await observe(loop, `${turn}.${index}`, call, tries < TRANSIENT_RETRIES);
+        seen[index] = await observe(loop, `${turn}.${index}`, call, terms);
       } catch (error) {
         if (error instanceof Halt) throw error;
         faults.push(error);

@@ -59,15 +59,17 @@ async function show(loop: Loop, seen: Observation, chars: number): Promise<strin
   return `\${{ results.${name} }} holds:\n${preview(text, text.length > chars ? chars / 4 : chars)}${files}`;
 }
 
+/** How many characters a model is shown of each of several values: half its context between them. */
+export const shareOf = (contextTokens: number, values: number): number =>
+  Math.floor(Math.min(SMALL_RESULT_CHARS, contextTokens / 2 / Math.max(1, values)));
+
 /** Brings `loop` up to the turns before `turn`. */
 export async function catchUp(loop: Loop, turn: number, contextTokens: number): Promise<void> {
   while (loop.turns.length < turn - 1) {
     const number = loop.turns.length + 1;
     const said = recordedReply(loop.desk, `think${number}`) as Said;
     const sequel = loop.desk.run.records.get<Sequel>(sequelKey(loop, number)) as Sequel;
-    const chars = Math.floor(
-      Math.min(SMALL_RESULT_CHARS, contextTokens / 2 / Math.max(1, sequel.seen.length)),
-    );
+    const chars = shareOf(contextTokens, sequel.seen.length);
     const shown: string[] = [];
     for (const seen of sequel.seen) shown.push(await show(loop, seen, chars));
     loop.turns.push({ ...sequel, said, shown, tokens: tokensIn(JSON.stringify(said) + shown.join()) });
