@@ -6,6 +6,10 @@ import type { CadreOptions } from "../cadre.js";
 import { write, writeJson } from "./output.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Under `npm start` or `npx`, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 500;
+
 export type StopSignal = (typeof SIGNALS)[number];
 
 export const exitStatusOf = (signal: StopSignal): number => 128 + constants.signals[signal];
@@ -41,6 +45,7 @@ export class Cli {
   private readonly opened: Promise<Cadre>[] = [];
   private handler: ((signal: StopSignal) => void) | undefined;
   private stopping = false;
+  private heardAt = 0;
 
   constructor({ dir = ".", json = false, invokedAs = "cadre" }: Globals) {
     this.invokedAs = invokedAs;
@@ -101,6 +106,8 @@ export class Cli {
   }
 
   private hear(signal: StopSignal): void {
+    if (signal === "SIGINT" && Date.now() - this.heardAt < ECHO_MS) return;
+    this.heardAt = Date.now();
     if (this.stopping) {
       if (signal === "SIGINT") process.exit(exitStatusOf(signal));
       return;

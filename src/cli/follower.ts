@@ -1,7 +1,7 @@
 import type { Cadre, RunOptions } from "../api.js";
 import { CadreError, isCadreError, suggest } from "../core/errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
-import type { Job, Pending, Run } from "../core/run.js";
+import { hasEnded, type Job, type Pending, type Run } from "../core/run.js";
 import { RunTree } from "../core/tree.js";
 import { type Cli, exitStatusOf, type StopSignal } from "./action.js";
 import { treeOf } from "./history.js";
@@ -21,9 +21,9 @@ function checkLimitNames(limits: Limits = {}): void {
   if (wrong) throw new CadreError("invalid_call", `There is no limit "${wrong}". ${suggest(wrong, names)}`);
 }
 
-/** A request's output, after what its other top steps gave. A graph has named the output that it wants. */
+/** An ended run's output, after what its other top steps gave. A graph that succeeds has named all it wants. */
 function resultsOf({ results, text, graph, status }: Run): string {
-  const beside = graph !== undefined && status === "succeeded" ? [] : results;
+  const beside = !hasEnded(status) || (graph !== undefined && status === "succeeded") ? [] : results;
   const top = beside.filter((result) => !result.step.includes("/") && result.text !== "");
   return paragraphs(...top.map((result) => `[${result.step}]\n${result.text.trimEnd()}`), text);
 }

@@ -76,7 +76,9 @@ test("save writes a graph with its schedule, and says what still calls a model",
     "Europe/Berlin",
   );
   expect(stdout).toMatch(/Saved .*count\.yaml.*still call a model:\n {2}clerk.*cadre run --graph count/s);
-  expect((await json("check")).value.graphs).toMatchObject([{ schedules: [{ timezone: "Europe/Berlin" }] }]);
+  expect((await json("check")).value).toMatchObject({
+    graphs: [{ schedules: [{ timezone: "Europe/Berlin" }] }],
+  });
 });
 
 test("tools lists and calls tools, and obeys deny rules", async () => {

@@ -9,10 +9,13 @@ import { count, paragraphs, section } from "../views/words.js";
 
 const STATUSES = ["queued", "running", "waiting", "succeeded", "failed", "cancelled"];
 const PAGE = 50;
+const ALL = 1e9;
 
 const openFollower = async (cli: Cli) => (await import("../follower.js")).Follower.open(cli);
 
-async function list(cli: Cli, { limit = PAGE, ...filter }: RunFilter): Promise<void> {
+async function list(cli: Cli, { limit: given, ...filter }: RunFilter): Promise<void> {
+  // A script would not see the note that says that the list goes on.
+  const limit = given ?? (cli.json ? ALL : PAGE);
   const [cadre, { runList }] = await Promise.all([cli.open(), import("../views/runs.js")]);
   const found = await cadre.runs({ ...filter, limit: limit + 1 });
   const runs = found.slice(0, limit);
@@ -86,7 +89,7 @@ export function register(program: Command): void {
     .option("--graph <name>", "only those of this graph")
     .option("--thread <id>", "only those of this thread")
     .option("--before <run>", "only those older than this run")
-    .option("--limit <number>", `how many (default: ${PAGE})`, wholeNumber(1))
+    .option("--limit <number>", `how many (default: ${PAGE}, or all with --json)`, wholeNumber(1))
     .action(action(list));
 
   program.command("show <run>").description("show a run, and what it waits for").action(action(show));
