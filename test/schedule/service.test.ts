@@ -1,11 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { company } from "../company.js";
+import { ends, eventually } from "./office.js";
 
-const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 20 });
-const ends = (cadre, id, status = "succeeded") =>
-  eventually(async () => expect((await cadre.show(id)).status).toBe(status));
 const greeting = (text) => `steps:\n  say: { template: ${text} }\n`;
 const READ = "steps:\n  read: { agent: operations/clerk, tool: shop.stock }\n";
 const MAIL = "  send: { agent: communications/mailer, tool: post.send, needs: read }\n";
