@@ -1,3 +1,5 @@
+import type { AIMessage, BaseMessage } from "@langchain/core/messages";
+import type { LangGraphRunnableConfig } from "@langchain/langgraph";
 import type { JsonObject } from "../../core/json.js";
 import type { Agent } from "../../core/organisation.js";
 import type { Run } from "../../core/run.js";
@@ -5,6 +7,10 @@ import { createRun } from "../create.js";
 import type { Engine } from "../engine.js";
 import { type Carrying, carryOn } from "../follow.js";
 import { show } from "../view.js";
+import type { NodeMapping } from "./node.js";
+import { type ToolOptions, toolOf, type UnitTool } from "./tool.js";
+
+type Node<State, Update> = (state: State, config: LangGraphRunnableConfig) => Promise<Update>;
 
 /** An agent as something to call. */
 export interface Unit {
@@ -14,9 +20,24 @@ export interface Unit {
     brief: { task: string; inputs?: JsonObject },
     options?: Pick<Carrying, "signal" | "onEvent">,
   ): Promise<Run>;
+  /** A LangGraph node that takes the last human message as its request, and adds its answer to `messages`. */
+  asNode(): Node<{ messages: BaseMessage[] }, { messages: AIMessage[] }>;
+  /** A LangGraph node over any state. */
+  asNode<State, Update>(mapping: NodeMapping<State, Update>): Node<State, Update>;
+  /** A LangChain tool that takes a `task`. Its message has the run as its `artifact`. */
+  asTool(options?: ToolOptions): UnitTool;
 }
 
-export function unitOf({ name, description }: Agent, engine: () => Promise<Engine>): Unit {
+export function unitOf(agent: Agent, engine: () => Promise<Engine>): Unit {
+  const { name, description } = agent;
+  // LangChain loads when the node first runs, so that opening an organisation stays quick.
+  const asNode =
+    <State, Update>(mapping?: NodeMapping<State, Update>): Node<State, Update> =>
+    async (state, config) => {
+      const { overMessages, runNode } = await import("./node.js");
+      const chosen = mapping ?? (overMessages as NodeMapping<State, Update>);
+      return runNode(engine, name, chosen, state, config);
+    };
   return {
     name,
     description,
@@ -26,5 +47,7 @@ export function unitOf({ name, description }: Agent, engine: () => Promise<Engin
       await carryOn(ready, id, options);
       return show(ready, id);
     },
+    asNode,
+    asTool: (options = {}) => toolOf(engine, agent, options),
   };
 }
