@@ -121,3 +121,18 @@ test("hands its own task, word for word, to a lone member that is given none, ho
   expect((await cadre.run("Count the anvils.")).output).toEqual(STOCK);
   expect(told(model, "operations")).toEqual([expect.stringContaining("Your task: Count the anvils.")]);
 });
+
+test("hands on a task that names its inputs, and never a user's text that looks like a reference", async () => {
+  const long = { name: "shop.stock", description: "Lists.", readOnly: true, run: () => "x".repeat(400) };
+  const mail = { agent: "communications", task: "Sum up ${{ steps.operations.output }}" };
+  const director = [plan([{ agent: "operations", task: "List." }, mail])];
+  const script = { director, operations: [toClerk], clerk: listsStock, mailer: ["Many x."] };
+  const nested = await company(
+    { ...script, communications: [plan([{ agent: "mailer" }])] },
+    { tools: [long] },
+  );
+  expect((await nested.cadre.run("Sum up the stock.")).output).toBe("Many x.");
+
+  const top = await company({ director: () => plan([{ agent: "operations" }]) });
+  expect((await top.cadre.run("Explain ${{ run.id }}")).error.code).toBe("invalid_plan");
+});

@@ -1,6 +1,7 @@
 import { CadreError, messageOf } from "../../core/errors.js";
 import { asText, hashValue, shorten } from "../../core/json.js";
 import type { Message } from "../../core/model.js";
+import { referencesIn } from "../../core/needs.js";
 import { isLead } from "../../core/organisation.js";
 import { checkPlan } from "../../core/plan-check.js";
 import { expand } from "../../core/references.js";
@@ -164,6 +165,14 @@ function repairOf({ desk }: Assignment, { turn, tries, note }: Progress): Messag
   ];
 }
 
+/** A step's task has its references filled in. That suits those that a lead above put there, and not a user's text. */
+function taskToHandOn({ desk, brief }: Assignment): string | undefined {
+  const own = referencesIn(brief.task, "model").every(
+    ([root, name]) => desk.step !== "" && root === "inputs" && Object.hasOwn(brief.inputs, String(name)),
+  );
+  return own ? brief.task : undefined;
+}
+
 /** The `plan` node: one model call, checked by code. A plan with faults goes round the repair edge. */
 export async function plan(assignment: Assignment, progress: Progress): Promise<Move> {
   const { desk } = assignment;
@@ -182,7 +191,7 @@ export async function plan(assignment: Assignment, progress: Progress): Promise<
   const unreadable = faultIn(said, {});
   const proposed = unreadable
     ? [unreadable]
-    : readReply(said.value ?? null, offer.names, assignment.brief.task);
+    : readReply(said.value ?? null, offer.names, taskToHandOn(assignment));
   const faults = Array.isArray(proposed) ? proposed : await faultsIn(assignment, proposed, rounds);
   if (Array.isArray(proposed) || faults.length > 0) {
     const listed = [...new Set(faults)].slice(0, 8).map((fault) => shorten(fault, 400));

@@ -70,16 +70,15 @@ const asId = (name: string) =>
 type Written = z.infer<typeof replySchema>["steps"];
 
 /** A step written twice is done once. A lone member with no task gets the planner's own, word for word. */
-function tidied(written: Written, ownTask: string): Written {
+function tidied(written: Written, ownTask?: string): Written {
   const steps = [...new Map(written.map((step) => [JSON.stringify(step), step])).values()];
   const [only] = steps;
-  // As a step's task, the text would have its references filled in.
-  const handsOn = steps.length === 1 && only?.agent !== undefined && !ownTask.includes("${{");
+  const handsOn = steps.length === 1 && only?.agent !== undefined;
   return handsOn ? [{ ...only, task: only.task ?? ownTask }] : steps;
 }
 
 /** The plan in a model's reply, in the one plan shape; or what is wrong with the reply. */
-export function readReply(value: Json, names: Offer["names"], ownTask: string): Proposed | string[] {
+export function readReply(value: Json, names: Offer["names"], ownTask?: string): Proposed | string[] {
   const parsed = replySchema.safeParse(value);
   if (!parsed.success)
     return parsed.error.issues
