@@ -23,9 +23,16 @@ export function stronger(a: unknown, b: unknown): unknown {
 
 export const isWaiting = (error: unknown): boolean => error instanceof Halt && error.reason === "waiting";
 
+/** A store that is away is no step's failure: it halts the run, for the next driver to carry on. */
+export const haltIfStoreIsAway = (error: unknown): unknown =>
+  isCadreError(error) && error.code === "store_failed" && error.transient
+    ? new Halt("lost", error.message)
+    : error;
+
 /** Call this first in a `catch`: it throws whatever is not the caught work's own failure. */
 export function passHalts(error: unknown, signal: AbortSignal): void {
-  if (error instanceof Halt) throw error;
+  const halt = haltIfStoreIsAway(error);
+  if (halt instanceof Halt) throw halt;
   signal.throwIfAborted();
 }
 

@@ -5,7 +5,7 @@ import type { Agent } from "../core/organisation.js";
 import type { Step } from "../core/plan.js";
 import { hasEnded, type Job } from "../core/run.js";
 import type { Lease, RunRow, RunState } from "../core/store.js";
-import { Halt } from "../journal/halt.js";
+import { Halt, haltIfStoreIsAway } from "../journal/halt.js";
 import type { ActiveRun, Prior } from "../journal/place.js";
 import type { Desk, Frame } from "../units/brief.js";
 import type { Setup } from "./company.js";
@@ -69,8 +69,9 @@ async function work(engine: Engine, run: ActiveRun, name: string, signal: AbortS
     const { result = null, error = null } = await runStep(desk, { segment: "" }, ...topStep(run, name));
     return { status: error ? "failed" : "succeeded", output: result, error };
   } catch (thrown) {
-    const halt = signal.reason ?? thrown;
+    const halt = signal.reason ?? haltIfStoreIsAway(thrown);
     if (!(halt instanceof Halt)) return { status: "failed", error: run.redact(failureOf(halt, "")) };
+    if (halt.reason === "lost") throw new CadreError("store_failed", halt.message, { transient: true });
     if (halt.reason === "limit")
       return { status: "failed", error: { code: "limit_exceeded", message: halt.message } };
     if (halt.reason === "waiting") return { status: "waiting", wakeAt: run.inbox.wakeAt };
