@@ -78,6 +78,8 @@ export interface Batch {
 }
 
 export interface RunFilter {
+  /** The id of a run: only its reruns. */
+  rerunOf?: string;
   status?: RunStatus;
   graph?: string;
   thread?: string;

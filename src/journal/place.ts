@@ -81,7 +81,7 @@ export function emit(place: Place, body: EventBody): void {
 export function flag(place: Place, message: string): void {
   const key = `!flag:${message}`;
   if (place.run.records.get(key)) return;
-  place.run.records.put(key, { message });
+  place.run.records.put(key, { message, step: place.step });
   emit(place, { type: "run.flagged", message });
 }
 

@@ -1,6 +1,7 @@
 import { CadreError, suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { hasEnded } from "../core/run.js";
+import type { RunRow, Store } from "../core/store.js";
 import { isWithin, type Prior, priorOf } from "../journal/place.js";
 import { type Outcome, ROOT_SCOPE } from "../journal/records.js";
 import { createRun, wrongCall } from "./create.js";
@@ -91,6 +92,21 @@ function* pathsIn(branch: Branch): Generator<string> {
   for (const child of branch.children.values()) yield* pathsIn(child);
 }
 
+/** The effects of the first run and of all its reruns. Those of kept steps count too: a retry may come back to them. */
+async function madeSoFar(store: Store, row: RunRow): Promise<Prior[]> {
+  const parent = row.rerunOf === null ? undefined : await store.getRun(row.rerunOf);
+  if (parent) return madeSoFar(store, parent);
+  // The oldest that is left has inherited those of the runs that were pruned.
+  const made = ((await store.records(row.id, "!prior")).get("!prior") as Prior[] | undefined) ?? [];
+  const family = [row];
+  for (const { id } of family) {
+    for (const effect of await store.effects(id))
+      if (effect.status !== "failed") made.push({ ...priorOf(effect), runId: id });
+    family.push(...(await store.listRuns({ rerunOf: id, limit: Number.MAX_SAFE_INTEGER })));
+  }
+  return made;
+}
+
 /** Queues a new run on today's files. Any effect that the old run made, in a step that is done again, asks first. */
 export async function rerun(
   engine: Engine,
@@ -109,14 +125,13 @@ export async function rerun(
   const afresh = from === undefined && row.status === "succeeded";
   const kept = afresh ? [] : [...keptInside(tree, ROOT_SCOPE, from)];
 
-  // Those of kept steps too: a retry around them, or a rerun of the new run, may come back to them.
-  const made = (await store.effects(id)).filter((effect) => effect.status !== "failed");
-  const prior: Prior[] = [
-    ...((records.get("!prior") as Prior[] | undefined) ?? []),
-    ...made.map((effect) => ({ ...priorOf(effect), runId: id })),
-  ];
+  const prior = await madeSoFar(store, row);
+  const keptSteps = new Set(kept.flatMap(([key]) => (key.includes("!") ? [] : pathOf(key))));
+  const flags = [...records].filter(
+    ([key, flag]) => key.startsWith("!flag:") && keptSteps.has((flag as { step: string }).step),
+  );
   const shared = [...records].filter(([key]) => !afresh && (key === "!opening" || key.startsWith("!file:")));
-  const seed: [string, Json][] = [...kept, ...shared, ["!prior", prior as unknown as Json]];
+  const seed: [string, Json][] = [...kept, ...shared, ...flags, ["!prior", prior as unknown as Json]];
   const ids = seed.flatMap(([, record]) => {
     const {
       result,

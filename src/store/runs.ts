@@ -44,11 +44,12 @@ const runFrom = (row: StoredRun): RunRow => ({
   seq: row.seq ?? 0,
 });
 
-function conditions({ status, graph, thread, before }: RunFilter): [sql: string, value: string][] {
+function conditions({ status, graph, thread, before, rerunOf }: RunFilter): [sql: string, value: string][] {
   const all: [string, string | undefined][] = [
     ["status = ?", status],
     ["graph = ?", graph],
     ["thread = ?", thread],
+    ["rerun_of = ?", rerunOf],
     ["(created_at, n) < (SELECT created_at, n FROM cadre.runs WHERE id = ?)", before],
   ];
   return all.filter((entry): entry is [string, string] => entry[1] !== undefined);
