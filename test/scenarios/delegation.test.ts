@@ -184,10 +184,10 @@ describe("a small model", () => {
   const good = JSON.stringify({ steps: [{ agent: "operations", task: "Count." }], next: "finish" });
 
   test.each([
-    ["in a code fence", ["```json\n" + good + "\n```"]],
+    ["in a code fence", [["```json", good, "```"].join("\n")]],
     ["after prose", [`Sure! Here is {my} plan:\n${good}\nGood luck.`]],
     ["without `next`", [JSON.stringify({ steps: [{ agent: "operations", task: "Count." }] })]],
-    ["without a task, at first", [JSON.stringify({ steps: [{ agent: "operations" }] }), good]],
+    ["without an agent, at first", [JSON.stringify({ steps: [{ task: "Count." }] }), good]],
     ["as a bare list, at first", ["[1, 2]", good]],
     ["as no JSON, at first", ["I will ask operations.", "", good]],
   ])("may give its plan %s", async (_how, director) => {

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import {
   ALLOW,
@@ -130,6 +131,22 @@ test("a finished write and a finished branch are not done again after a pause", 
   model.assertDone();
 });
 
+test("a finished write is not made again when the pause is in somebody else's graph", async () => {
+  const { cadre, sent } = await office({
+    config: { permissions: { allow: [{ tool: "post.send", with: { to: "a" } }] } },
+    script: toMailer([call("post.send", { to: "a" }), call("post.send", { to: "b" }), "Sent."]),
+  });
+  const around = (node) => new StateGraph(MessagesAnnotation).addNode("inner", node).addEdge(START, "inner");
+  const host = around(around(cadre.director.asNode()).compile()).compile({ checkpointer: new MemorySaver() });
+  const thread = { configurable: { thread_id: "t" } };
+  const paused = await host.invoke({ messages: [{ role: "user", content: "Mail both." }] }, thread);
+  expect(sent).toEqual([{ to: "a" }]);
+  const decisions = { [paused.__interrupt__[0].value.pending[0].id]: { action: "approve" } };
+  const { messages } = await host.invoke(new Command({ resume: { decisions } }), thread);
+  expect(messages.at(-1).text).toBe("Sent.");
+  expect(sent).toEqual([{ to: "a" }, { to: "b" }]);
+});
+
 test("an approved step goes on while its sibling is still at work", async () => {
   const mailed = latch();
   const tools = [reader("shop.slow", () => mailed.opened), writer("post.send", () => mailed.open("After."))];
@@ -164,20 +181,16 @@ test("a deny rule that is added during a pause outranks the approval", async () 
 });
 
 describe("a batch", () => {
-  const reminding = (count: number) =>
-    office({
-      steps: {
-        remind: mail(
-          { n: "${{ item }}" },
-          { forEach: Array.from({ length: count }, (_, index) => index + 1) },
-        ),
-      },
-    });
+  const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+  const reminding = (count: number) => {
+    const each = { tool: "post.send", with: { n: "${{ item }}" }, forEach: upTo(count) };
+    return office({ steps: { remind: { agent: MAILER, steps: { each } } } });
+  };
 
   test("of 800 is one table, in order, that is approved with exceptions", async () => {
     const { start, decide, sent } = await reminding(800);
     const waiting = await start();
-    const all = Array.from({ length: 800 }, (_, index) => index + 1);
+    const all = upTo(800);
     expect(waiting.pending[0].items.map(({ args }) => args.n)).toEqual(all);
     expect((await decide(waiting, { action: "approve", except: [2, 800] })).status).toBe("succeeded");
     expect(sent.map(({ n }) => n).sort((a, b) => a - b)).toEqual(all.filter((n) => n !== 2 && n !== 800));

@@ -17,7 +17,6 @@ import {
   skillFiles,
   toClerk,
   use,
-  writer,
 } from "./setup.js";
 
 const OURS = { tool: "post.send", with: { to: "*@ours.com" } };
@@ -216,6 +215,7 @@ describe("a secret reaches no prompt, log, event or checkpoint", () => {
       steps: { count: { agent: CLERK, task: `Count with ${SECRET}.` }, send: mail({ key: SECRET }) },
       script: { clerk: ["Counted."] },
     });
+    expect((await opened.cadre.check()).warnings.join()).toContain("the value of a secret");
     await expectHidden(opened, await opened.start());
   });
 });

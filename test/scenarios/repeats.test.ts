@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import {
   ALLOW,
   call,
@@ -213,6 +213,22 @@ describe("a script", () => {
     expect(sent).toHaveLength(1);
   });
 
+  test("whose write never answers leaves it for a person, not for its retry", async () => {
+    let calls = 0;
+    const tools = [writer("post.send", () => new Promise(() => calls++))];
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const { start } = await scripted(`await cadre.tool("post.send", {});`, {
+      config: TRUST,
+      tools,
+      step: { retries: 1 },
+    });
+    const onEvent = ({ type }) =>
+      type === "tool.started" && setImmediate(() => vi.advanceTimersByTime(11 * 60_000));
+    expect((await start({}, { onEvent })).pending).toMatchObject([{ kind: "unknown_outcome" }]);
+    expect(calls).toBe(1);
+  });
+
   test("repeats no write when its step is retried", async () => {
     const body = `await cadre.tool("post.send", { to: "a" }); return cadre.tool("post.check", {});`;
     const { start, sent } = await scripted(body, { config, tools: checksOnce(), step: { retries: 1 } });
@@ -290,6 +306,19 @@ describe("a rerun", () => {
   test("of a rerun still knows of the first run's write", async () => {
     const { start, rerun, sent } = await failedOnce();
     expect(await rerun(await rerun(await start()), "send")).toMatchObject(asks);
+    expect(sent).toHaveLength(1);
+  });
+
+  test("asks before it repeats what another rerun of the same run has done", async () => {
+    const steps = { check: use("shop.check"), send: mail({}, { needs: ["check"] }) };
+    const { start, rerun, sent } = await office({
+      config: ALLOW,
+      steps,
+      tools: [reader("shop.check", failing(2))],
+    });
+    const failed = await start();
+    expect((await rerun(await rerun(failed))).status).toBe("succeeded");
+    expect(await rerun(failed)).toMatchObject(asks);
     expect(sent).toHaveLength(1);
   });
 

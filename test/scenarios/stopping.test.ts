@@ -163,7 +163,6 @@ test("pruning after each round of runs keeps the store's size level, and a waiti
     tools: [reader("shop.dump", () => `${count++} ${"x".repeat(20_000)}`)],
     steps: { dump: use("shop.dump") },
     script: { ...toMailer([call("post.send", { table: STOCK }), "Sent."]) },
-    database: undefined,
   });
   const waiting = await cadre.run("Mail.");
   const size = () =>

@@ -274,6 +274,14 @@ describe("a figure", () => {
     });
   });
 
+  test("stays flagged in a rerun that keeps its step, and not in one that redoes it", async () => {
+    const steps = { sum: { prompt: "Sum up." }, show: { template: "${{ steps.sum.output }}" } };
+    const { start, rerun } = await office({ steps, script: { director: ["About 9,000.", "Unknown."] } });
+    const first = await start();
+    expect((await rerun(first, "show")).warnings).toEqual(flags("director", "9,000"));
+    expect((await rerun(first, "sum")).warnings).toEqual([]);
+  });
+
   test("that a lead adds to its answer is flagged", async () => {
     const director = [
       give("operations", {}, { next: "look" }),
