@@ -15,7 +15,7 @@ export interface Options extends Partial<Faults> {
   /** The number of the first trial. */
   from?: number;
   /** Keeps the folder of a batch with a violation, and hears where it is. */
-  onKept?(dir: string): void;
+  onKept?(dir: string, first: Violation): void;
   onProgress?(trials: number, violations: number): void;
 }
 
@@ -57,7 +57,7 @@ export async function runChaos({ trials, from = 0, onKept, onProgress, ...given 
       const dir = scratch();
       const found = await runBatch({ dir, programs }, batch, faults, tally);
       violations.push(...found);
-      if (found.length > 0 && onKept) onKept(dir);
+      if (found[0] && onKept) onKept(dir, found[0]);
       else rmSync(dir, { recursive: true });
       onProgress?.(tally.counts.trials, violations.length);
     });

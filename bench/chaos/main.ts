@@ -25,7 +25,8 @@ const options = new Command("npx tsx bench/chaos/main.ts")
 const started = performance.now();
 const { counts, violations } = await runChaos({
   ...options,
-  onKept: (dir) => console.error(`The store and log of a batch with a violation are in ${dir}`),
+  onKept: (dir, { trial, check }) =>
+    console.error(`Trial ${trial}, ${check}. Its store and log are in ${dir}`),
   onProgress: (trials, found) => console.error(`${trials} of ${options.trials} trials, ${found} violations`),
 });
 

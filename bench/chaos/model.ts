@@ -25,6 +25,9 @@ export interface Asking {
 /** Fewer than Cadre's retries, so that a run has no excuse to fail. */
 const MOST_FAULTS = 2;
 
+/** On a busy machine an idle connection can close just as it is reused, which would be a fault too many. */
+const headers = { connection: "close" };
+
 const calls = (...made: [name: string, args: object][]): Said => ({
   tool_calls: made.map(([name, args], index) => ({
     id: `call_${index}`,
@@ -110,10 +113,10 @@ export async function startModel(seed: number, trials: readonly Trial[], faultRa
     const serial = earlier.length + 1;
     earlier.push({ serial, question, status, caller: call.headers.authorization?.split(" ")[1] ?? "" });
     await sleep(fate.between(0, 40));
-    if (status !== 200) return refusal(status, "Try again.", {}, { "retry-after-ms": "50" });
+    if (status !== 200) return refusal(status, "Try again.", {}, { ...headers, "retry-after-ms": "50" });
     const message = { role: "assistant", ...reply(trial, verb, key, messages, serial) };
     const usage = { prompt_tokens: 1, completion_tokens: serial };
-    return { status, body: { choices: [{ message, finish_reason: "stop" }], usage } };
+    return { status, headers, body: { choices: [{ message, finish_reason: "stop" }], usage } };
   });
   return { env: server.env, asked, close: server.close };
 }
