@@ -103,7 +103,7 @@ steps:
       totals: ${{ steps.totals.output.rows[0] }}
       weeks: ${{ steps.weeks.output }}
       best: ${{ steps.best.output }}
-      end: ${{ steps.weeks.output.rows[-1][inputs.say.week] }}
+      end: "{% for row in steps.weeks.output.rows reversed %}${{ row[inputs.say.week] }}{% break %}{% else %}–{% endfor %}"
 
   stock:
     agent: operations/stock-clerk

@@ -214,3 +214,16 @@ describe("report.export", () => {
     expect(reply).toMatchObject({ isError: true, text: expect.stringContaining("only the first 2 rows") });
   });
 });
+
+describe("labels that come from elsewhere", () => {
+  it("takes figures as pairs, and picks and renames a table's columns", async () => {
+    const { write } = await open();
+    const rows = [{ sha: "a1", date: "2026-03-05T09:30:12Z", author: "Ada" }];
+    const table = { rows, columns: ["author", "date"], headings: ["作者", "日期"] };
+    const { html, markdown } = await write({ figures: [["提交", 1]], table });
+    expect(texts(html, "dt|dd|th|td")).toEqual(["提交", "1", "作者", "日期", "Ada", "2026-03-05 09:30 UTC"]);
+    expect(markdown).toContain("| Ada | 2026-03-05T09:30:12Z |");
+    for (const headings of [["One"], ["Same", "Same"]])
+      await expect(write({ table: { ...table, headings } })).rejects.toThrow(/one different name for each/);
+  });
+});

@@ -30,6 +30,12 @@ test("in Chinese, its headings and figures are Chinese", async () => {
   expect(report()).toContain("| SKU | 产品 | 库存 | 补货线 | 供应商 | 交货期（天） |");
 });
 
+test("with no orders yet, the rest of the report is still written", async () => {
+  const { cadre, report } = await starter({ files: { "data/orders.csv": "date,sku,quantity,amount\n" } });
+  succeeded(await cadre.run({ graph: "weekly-report" }));
+  expect(report()).toContain("- **Orders**: 0\n- **Low on stock**: 5");
+});
+
 test("a first week of orders has no change to show", async () => {
   const orders = "order_id,date,customer,sku,quantity,amount\n1,2027-03-01,Ada,NEW-1,2,50\n";
   const { cadre, report } = await starter({ files: { "data/orders.csv": orders } });

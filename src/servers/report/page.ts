@@ -12,6 +12,8 @@ import {
   textWidth,
 } from "./table.js";
 
+const UTC_TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?Z$/;
+
 /** The page's template. Its policy forbids scripts and every request, whatever the text holds. */
 export function reportHtml({ title, subtitle, date, language, figures, sections }: Report): string {
   const day = new Date(date).toLocaleDateString(language === "en" ? "en-GB" : language, {
@@ -89,7 +91,7 @@ function columnStyle(table: Table, column: string) {
 }
 
 function textCell(value: unknown): string {
-  const text = cellText(value);
+  const text = cellText(value).replace(UTC_TIME, "$1 $2 UTC");
   const host = /^https?:\/\/\S+$/.test(text) && URL.canParse(text) && new URL(text).host;
   return host ? `<a href="${escaped(text)}">${escaped(host)}</a>` : escaped(text);
 }
