@@ -41,13 +41,13 @@ export async function start(
   caller: Caller,
   onProblem: (error: unknown) => void,
 ): Promise<Run> {
-  // Stored first, so that the id in any answer can be collected.
-  await cadre.submit(job);
   return attending(caller, async (over) => {
     const running = cadre.run(job, { onEvent: (event) => over.aborted || caller.onEvent(event) });
     running.catch((error) => over.aborted && onProblem(error));
-    await Promise.race([running, over.aborted || once(over, "abort")]);
-    return cadre.show(job.id);
+    const stopped = await Promise.race([running, over.aborted || once(over, "abort").then(() => true)]);
+    if (typeof stopped === "object") return stopped;
+    // The id in an answer must be one that can be collected, however early that answer comes.
+    return cadre.show(job.id).catch(() => cadre.submit(job));
   });
 }
 

@@ -4,12 +4,12 @@ export const thread = (id = "t") => ({ configurable: { thread_id: id } });
 
 export const says = (content: string) => ({ messages: [{ role: "user", content }] });
 
-/** A graph of one node. */
+/** A graph of one node. With a `checkpointer` of null it has none, and takes that of a graph around it. */
 export const hostOf = (node, options = {}, checkpointer: any = new MemorySaver()) =>
   new StateGraph(MessagesAnnotation)
     .addNode("company", node, options)
     .addEdge(START, "company")
-    .compile({ checkpointer });
+    .compile({ checkpointer: checkpointer ?? undefined });
 
 export const retry = { retryPolicy: { initialInterval: 1, jitter: false, logWarning: false } };
 

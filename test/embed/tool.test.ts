@@ -112,7 +112,11 @@ test("keeps its own graph's config from a tool that runs a graph", async () => {
       run: () => inner.invoke(says("Hi.")),
     },
   ];
-  const { cadre } = await company({ clerk: [{ calls: [{ tool: "shop.graph" }] }, "Done."] }, { tools });
+  const { cadre, model } = await company(
+    { clerk: [{ calls: [{ tool: "shop.graph" }] }, "Done."] },
+    { tools },
+  );
   await cadre.run({ agent: "clerk", request: "Go." });
+  expect(model.requests[1].messages.at(-1).text).toContain("Hi.");
   expect(seen).toMatchObject([{ threadId: undefined, checkpointNs: expect.not.stringContaining("|") }]);
 });

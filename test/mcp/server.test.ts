@@ -197,3 +197,10 @@ test("listens on loopback, and wants its token, its own name and its own origin"
   expect(await statusWith({ "Transfer-Encoding": "chunked" })).toBe(200);
   expect(await statusWith({ "Content-Length": 5 * 2 ** 20 }, "")).toBe(413);
 });
+
+test("leaves no run behind when it refuses a call for want of a model", async () => {
+  const { cadre } = await company({}, { models: {} });
+  const { call } = await served(cadre);
+  expect(text(await call("ask_director", { request: "Hello." }))).toContain("No model is set.");
+  expect(await cadre.runs()).toEqual([]);
+});
