@@ -36,7 +36,7 @@ export const bundledServers: Record<string, BundledServer> = {
   },
   report: {
     description: "Writes reports as Markdown and HTML with tables and charts, and exports CSV and XLSX.",
-    variables: [],
+    variables: ["CADRE_SHARED"],
     missing: () => [],
     load: async () => (await import("./report/server.js")).createServer,
   },
