@@ -172,6 +172,25 @@ test("reaches an outer step that has the id of an inner one, and a part of a res
   expect(JSON.stringify(sent[1])).toBe(JSON.stringify(sent[0]).replaceAll("4217", "4218"));
 });
 
+test("keeps the effects that the director's own file requires", async () => {
+  const director = always(plan([{ agent: "communications", task: "Greet Ada." }]));
+  const agents = changed("director", { effects: "required" });
+  const { graph, again } = await saved(weekly({ director, mailer: send({ body: "Hello." }) }), { agents });
+  expect(graph.steps.main).toMatchObject({ agent: "director", effects: "required" });
+  expect((await again()).requests).toEqual([]);
+});
+
+test("hands on the file that each run makes", async () => {
+  const write = { id: "write", tool: "report.write", with: { title: "Stock", body: "All well." } };
+  const steps = [write, { id: "send", tool: "post.send", with: { file: ref("steps.write.files[0]") } }];
+  const agents = [
+    { name: "solo", description: "Does all.", mode: "plan", tools: ["report.write", "post.send"] },
+  ];
+  const { first, again, sent } = await saved({ solo: always(plan(steps)) }, { agents });
+  const second = await again();
+  expect([sent, second.requests]).toEqual([[{ file: first.files[0] }, { file: second.files[0] }], []]);
+});
+
 test("keeps skills and prompts, and says which of them call a model", async () => {
   const skills = [
     { name: "count", description: "Counts.", inputs: { what: {} }, steps: { read: { tool: "shop.stock" } } },

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { Agent, Graph, Inputs, Organisation } from "../../core/organisation.js";
 import { STEP_ID } from "../../core/plan.js";
 import type { RunRow } from "../../core/store.js";
-import { ROOT_SCOPE } from "../../journal/records.js";
+import { Records, ROOT_SCOPE } from "../../journal/records.js";
 import { Results, readResult } from "../../journal/results.js";
 import { wrongCall } from "../create.js";
 import type { Engine } from "../engine.js";
@@ -52,8 +52,8 @@ export async function draftOf(engine: Engine, row: RunRow): Promise<Draft> {
   if (job.graph !== undefined) return copyOfGraph(row, organisation, job.graph);
 
   const { request = "", skill, limits } = job;
-  const records = await store.records(id);
-  const { date, history, previous } = records.get("!opening") as unknown as Opening;
+  const records = new Records(await store.records(id), () => {});
+  const { date, history, previous } = records.get("!opening") as Opening;
   const results = new Results(
     (result) => readResult(store, id, result),
     () => {},
@@ -61,6 +61,7 @@ export async function draftOf(engine: Engine, row: RunRow): Promise<Draft> {
   const past: Past = {
     organisation,
     records,
+    dir: engine.company.setup.settings.dir,
     results,
     request,
     run: { id, date },
@@ -86,11 +87,12 @@ export async function draftOf(engine: Engine, row: RunRow): Promise<Draft> {
   });
   const path = pathTo(organisation, agent.name);
   const effects = job.request === undefined ? undefined : agent.effects;
-  const step = frozen
-    ? shortened({ agent: path, effects, ...frozen })
-    : { agent: path, skill, task: job.request && escaped(job.request) };
-  const hoisted =
-    frozen && path === organisation.director && !effects && Object.keys(frozen.with).length === 0;
+  const isTop = path === organisation.director;
+  const written = frozen && { agent: path, effects, ...frozen };
+  // The director's own name cannot begin a path.
+  const short = written && !isTop ? shortened(written) : written;
+  const step = short ?? { agent: path, skill, task: job.request && escaped(job.request) };
+  const hoisted = frozen && isTop && !effects && Object.keys(frozen.with).length === 0;
   const plan = hoisted ? { steps: frozen.steps, output: frozen.output } : { steps: { main: step } };
 
   // Every brief held the user's request. In a graph, an input is what reaches each task.

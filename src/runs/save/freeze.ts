@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import { isCadreError } from "../../core/errors.js";
 import { type Json, type JsonObject, shorten, stringsIn } from "../../core/json.js";
 import { needsOf, referencesIn } from "../../core/needs.js";
 import type { Agent, Organisation } from "../../core/organisation.js";
 import type { Plan, Step, Steps } from "../../core/plan.js";
 import { withoutReferences } from "../../core/references.js";
-import type { Outcome } from "../../journal/records.js";
+import type { Outcome, Records } from "../../journal/records.js";
 import type { Results } from "../../journal/results.js";
 import type { Round } from "../../units/lead/rounds.js";
 import { shortened } from "./shorten.js";
@@ -17,7 +18,9 @@ const INLINE_CHARS = 300;
 /** A run that succeeded, and what freezing it finds. */
 export interface Past {
   organisation: Organisation;
-  records: Map<string, Json>;
+  records: Records;
+  /** The organisation's folder. */
+  dir: string;
   results: Results;
   request: string;
   run: { id: string; date: string };
@@ -47,13 +50,13 @@ const wordsOf = ({ task, prompt, with: given }: Step) => ownWords([task, prompt,
 
 function lastAttempt({ records }: Past, scope: string): string {
   let attempt = 1;
-  while (records.has(`${scope}/${attempt}!retried`)) attempt++;
+  while (records.get(`${scope}/${attempt}!retried`)) attempt++;
   return `${scope}/${attempt}`;
 }
 
 /** Why this plan holds something of that one run, if it does. */
 function objection({ records, results }: Past, work: Work, scope: string, round: Round): string | undefined {
-  if (records.has(`${scope}!plan:2`)) {
+  if (records.get(`${scope}!plan:2`)) {
     return round.next === "ask" ? "asked you a question first" : "saw results before it went on";
   }
   if (Object.keys(round.plan.steps).length === 0) return "answered by itself";
@@ -107,20 +110,21 @@ function outputOf({ steps, output }: Plan, sight: Sight): Json | undefined {
 export async function freezeWork(past: Past, work: Work): Promise<Frozen | undefined> {
   const { agent } = work;
   const scope = lastAttempt(past, work.scope);
-  const round = past.records.get(`${scope}!plan:1`) as Round | undefined;
+  const round = past.records.get<Round>(`${scope}!plan:1`);
   const reason = round && objection(past, work, scope, round);
   if (reason) past.warnings.push(`${agent.name} ${reason}, so it will plan again in each run.`);
   if (!round || reason) {
-    const thinks = (key: string) => key.startsWith(scope) && key.includes("!model:");
-    if (work.skill && [...past.records.keys()].some(thinks)) past.thinking.add(work.skill);
+    const thinks = ([key]: [string, Json]) => key.startsWith(scope) && key.includes("!model:");
+    if (work.skill && [...past.records.entries()].some(thinks)) past.thinking.add(work.skill);
     return undefined;
   }
   const { plan } = round;
   const views: JsonObject = {};
   for (const id of Object.keys(plan.steps)) {
-    const { result, status } = past.records.get(`${scope}/${id}`) as unknown as Outcome;
+    const { result, status } = past.records.get(`${scope}/${id}`) as Outcome;
     const { output = null, text = "" } = result ? await past.results.get(result) : {};
-    views[id] = { output, text, status, files: [], error: null };
+    const files = past.records.filesUnder(`${scope}/${id}`).map((file) => resolve(past.dir, file));
+    views[id] = { output, text, status, files, error: null };
   }
   const passed: JsonObject = {};
   const sight = new Sight(inputsInside(past, work, plan.steps, passed), views, past.run, past.results);

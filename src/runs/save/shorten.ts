@@ -8,7 +8,7 @@ export function shortened(outer: Step): Step {
   if (Object.keys(outer.with ?? {}).length > 0 || inner.prompt !== undefined) return outer;
   if (outer.effects && inner.effects && !isDeepStrictEqual(outer.effects, inner.effects)) return outer;
   // A path goes from lead to member, and never through the same agent twice.
-  if (inner.agent === outer.agent) return outer;
+  if (inner.agent === outer.agent?.split("/").at(-1)) return outer;
   return {
     ...inner,
     description: inner.task === undefined ? (outer.description ?? inner.description) : undefined,
