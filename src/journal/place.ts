@@ -66,6 +66,8 @@ export interface Place {
   readOnly: boolean;
   /** The tools that the skill in use lists, if it lists any. */
   only?: readonly string[];
+  /** Inside a skill to which a model handed stored data, which any of its calls may carry. */
+  givenHandle?: boolean;
   prior: readonly Prior[];
   /** The effects of all earlier attempts and runs around it, whatever their steps. An exact repeat asks. */
   earlier?: readonly Prior[];

@@ -203,6 +203,10 @@ class Driver {
 export async function drive(engine: Engine, id: string, reopening?: Reopening): Promise<boolean> {
   const row = await rowOf(engine, id);
   if (!canGoOn(row, reopening)) return true;
+  const [rerun] = hasEnded(row.status) ? await engine.store.listRuns({ rerunOf: id, limit: 1 }) : [];
+  // It knows nothing of the writes that its rerun has made.
+  if (rerun)
+    throw new CadreError("conflict", `The run ${id} has been rerun as ${rerun.id}. Resume that one.`);
   if (engine.driving.has(id) || engine.closing) return false;
   const driver = new Driver(engine);
   const turn = driver.drive(row, reopening).finally(() => engine.driving.delete(id));

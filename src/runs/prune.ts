@@ -6,6 +6,9 @@ import { runFolder } from "../journal/files.js";
 import { parsed } from "./create.js";
 import type { Engine } from "./engine.js";
 
+/** The documents that mark the runs which their host's signal cancelled, and not a person. Pruned with their runs. */
+export const ABORTED = "host-aborted";
+
 const policySchema = z.object({ olderThan: durationSchema.default("30d"), keep: z.int().min(0).default(0) });
 
 /** Reports and other files in the workspace are the user's, and stay. */
@@ -15,6 +18,9 @@ export async function prune(
 ): Promise<number> {
   const { olderThan, keep } = parsed(policySchema, policy);
   const pruned = await store.prune({ before: Date.now() - toMs(olderThan) + 1, keep });
+  for (const [id] of await store.documents.list(ABORTED)) {
+    if (!(await store.getRun(id))) await store.documents.delete(ABORTED, id);
+  }
   const { dir } = company.setup.settings;
   for (const name of await readdir(dirname(runFolder(dir, "run"))).catch(() => [])) {
     const id = decodeURIComponent(name);

@@ -6,8 +6,10 @@ import { leaseIsFree } from "./leases.js";
 const RUNS_AT_ONCE = 50;
 const ENDED_BEFORE = "status IN ('succeeded', 'failed', 'cancelled') AND finished_at < ?";
 
+/** Its effects, or those that it took over with the key, are what stops the next holder from repeating them. */
 const HOLDS_ONCE_KEY = `EXISTS (SELECT 1 FROM cadre.once_keys WHERE run_id = runs.id AND done = 0)
-  AND EXISTS (SELECT 1 FROM cadre.effects WHERE run = runs.n)`;
+  AND (EXISTS (SELECT 1 FROM cadre.effects WHERE run = runs.n) OR EXISTS (
+    SELECT 1 FROM cadre.records WHERE run = runs.n AND key LIKE '!once:%' AND body <> '[]'))`;
 
 const IS_LAST_SUCCESS = `graph IS NOT NULL AND status = 'succeeded' AND n = (
   SELECT n FROM cadre.runs AS other WHERE other.graph = runs.graph AND other.status = 'succeeded'

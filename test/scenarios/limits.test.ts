@@ -170,15 +170,14 @@ describe("a loop", () => {
     expect(await cadre.run(job)).toMatchObject({ error: { code: "no_progress" }, usage: { modelCalls: 4 } });
   });
 
-  test("of the same allowed write is bounded by maxTurns, though each reply differs", async () => {
+  test("of the same allowed write asks before the fourth, though each reply differs", async () => {
     const { cadre, sent } = await office({
-      agents: { mailer: { maxTurns: 5 } },
       script: { mailer: () => call("post.send", { to: "a" }) },
     });
-    expect((await cadre.run({ agent: "mailer", request: "Mail.", yes: true })).error.code).toBe(
-      "no_progress",
-    );
-    expect(sent).toHaveLength(5);
+    expect((await cadre.run({ agent: "mailer", request: "Mail.", yes: true })).pending).toMatchObject([
+      { reason: expect.stringContaining("same call") },
+    ]);
+    expect(sent).toHaveLength(3);
   });
 
   test("with no limit set is stopped by the default one, and its prompts stay in a small context", async () => {

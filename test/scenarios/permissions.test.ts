@@ -88,6 +88,20 @@ describe("a handle", () => {
     expect((await fetching({ permissions: { allow: ["shop.search"] } })).status).toBe("succeeded");
   });
 
+  test.each([
+    ["${{ results.r1 }}", "waiting"],
+    ["anvils", "succeeded"],
+  ])("cannot reach one through a skill: given %s, the run is %s", async (q, status) => {
+    const steps = { search: { tool: "shop.search", with: { q: "${{ inputs.q }}" } } };
+    const { cadre } = await office({
+      agents: { clerk: { skills: ["look-up"] } },
+      skills: [{ name: "look-up", description: "Searches.", inputs: { q: {} }, steps }],
+      tools: [{ ...reader("shop.search", () => "Found."), openWorld: true }],
+      script: { clerk: [call("shop.stock"), call("use_skill", { name: "look-up", inputs: { q } }), "Done."] },
+    });
+    expect((await cadre.run({ agent: "clerk", request: "Search." })).status).toBe(status);
+  });
+
   test.each(["results.r1", "steps.operations.output", "inputs.operations"])(
     "%s means nothing to a step that was not given it",
     async (path) => {

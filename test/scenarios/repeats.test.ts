@@ -255,3 +255,31 @@ test("a write that outlasts its step's timeout is held, not retried", async () =
   expect((await start()).pending).toMatchObject([{ kind: "unknown_outcome" }]);
   expect(calls).toBe(1);
 });
+
+test("a run that a limit stopped cannot be resumed once it has been rerun", async () => {
+  const steps = {
+    first: { template: "1" },
+    mail: { agent: "communications/mailer", tool: "post.send", needs: "first" },
+  };
+  const { cadre, start } = await office({ steps });
+  const stopped = await start({ yes: true, limits: { steps: 2 } });
+  const again = await cadre.rerun(stopped.id);
+  await expect(cadre.resume(stopped.id, { limits: { steps: 99 } })).rejects.toThrow(`rerun as ${again.id}`);
+});
+
+test("prune keeps what was written under a once key, though the run that took the key over wrote nothing", async () => {
+  const mail = { agent: "communications/mailer", tool: "post.send" };
+  const steps = {
+    both: {
+      agent: "director",
+      once: "key",
+      steps: { mail, fail: { needs: "mail", template: "${{ steps.mail.output.no }}" } },
+    },
+  };
+  const { cadre, start, sent } = await office({ steps });
+  expect((await start({ yes: true })).status).toBe("failed");
+  await cadre.cancel((await start({ yes: true })).id);
+  await cadre.prune({ olderThan: "1ms" });
+  expect((await start({ yes: true })).status).toBe("waiting");
+  expect(sent).toHaveLength(1);
+});

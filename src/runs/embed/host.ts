@@ -10,6 +10,7 @@ import { createRun, wrongCall } from "../create.js";
 import { decide } from "../decide.js";
 import type { Engine } from "../engine.js";
 import { carryOn } from "../follow.js";
+import { ABORTED } from "../prune.js";
 import { rerun } from "../rerun.js";
 import { show } from "../view.js";
 import { runIdIn } from "./identity.js";
@@ -17,9 +18,6 @@ import { Party, readResume } from "./interrupts.js";
 
 /** A wait for a time this near is sat out, and not raised as an interrupt. */
 const SHORT_WAIT_MS = 60_000;
-
-/** The documents that mark the runs which their host's signal cancelled, and not a person. */
-const ABORTED = "host-aborted";
 
 const untilDue = ({ wakeAt }: Run) => (wakeAt ? Date.parse(wakeAt) - Date.now() : Number.POSITIVE_INFINITY);
 

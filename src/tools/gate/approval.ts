@@ -12,6 +12,8 @@ export interface Proposal {
   args: JsonObject;
   /** A model put data into the arguments by reference, so it may not have read that data. */
   carriesHandle: boolean;
+  /** A model chose the call, and no written step or script. */
+  byModel: boolean;
   effect?: string;
 }
 
@@ -27,9 +29,20 @@ export function vet(permissions: readonly Permissions[], tool: Tool, args: JsonO
   return ruling;
 }
 
+/** A model that makes the same write more often than this in one task is taken to be stuck. */
+const MOST_SAME_WRITES = 3;
+
+function timesMade({ run, scope }: Place, tool: Tool, args: JsonObject): number {
+  const argsHash = hashValue(args);
+  return run.records.deedsUnder(scope).filter(({ effect = "" }) => {
+    const row = run.effects.get(effect);
+    return row?.tool === tool.name && row.status === "done" && row.argsHash === argsHash;
+  }).length;
+}
+
 function reasonToAsk(
   place: Place,
-  { tool, args, carriesHandle, effect }: Proposal,
+  { tool, args, carriesHandle, byModel, effect }: Proposal,
   ruling?: Ruling,
 ): string | undefined {
   const repeats = place.prior.filter((prior) => prior.tool === tool.name && prior.asks);
@@ -44,6 +57,8 @@ function reasonToAsk(
     argsHash && place.earlier?.filter((made) => made.tool === tool.name && made.argsHash === argsHash);
   if (twins && twins.length > 0 && !twins.some((made) => made.effect === effect))
     return `An earlier attempt or run has already made this same call to ${tool.name}, in another step or item.`;
+  if (byModel && tool.declaresWrites && !tool.idempotent && timesMade(place, tool, args) >= MOST_SAME_WRITES)
+    return `${place.agent.name} has already made this same call to ${tool.name} ${MOST_SAME_WRITES} times or more.`;
   if (effect && place.readOnly)
     return `This step has \`effects: none\`, and ${tool.name} does not say that it only reads.`;
   // An entry steers later runs, so neither `yes` nor a wildcard lets outside text make one.

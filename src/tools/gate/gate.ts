@@ -37,6 +37,10 @@ function fillIn({ run }: Place, tool: Tool, { args, references }: Call): JsonObj
   return Object.fromEntries(entries);
 }
 
+/** Whether a model has put stored data into `args` by reference. */
+export const holdsHandle = (args: JsonObject): boolean =>
+  referencesIn(args, "model").some(([root]) => root !== "run");
+
 async function pass(place: Place, call: Call, claimed: Deed | undefined): Promise<Deed> {
   const { run } = place;
   const key = deedKey(place.scope, call.name);
@@ -49,9 +53,9 @@ async function pass(place: Place, call: Call, claimed: Deed | undefined): Promis
   const row = sent && sent.status !== "done" ? settle(place, tool, sent) : sent;
   if (row?.result)
     return run.records.put(key, { tool: tool.name, effect, result: row.result.id, files: row.result.files });
-  const carriesHandle =
-    call.references?.author === "model" && referencesIn(call.args, "model").some(([root]) => root !== "run");
-  const proposal = { tool, args: row?.args ?? filled, effect, carriesHandle };
+  const byModel = call.references?.author === "model";
+  const carriesHandle = byModel ? holdsHandle(call.args) : place.givenHandle === true;
+  const proposal = { tool, args: row?.args ?? filled, effect, carriesHandle, byModel };
   const args = admit(place, proposal);
   return run.budget.toolCall(place.signal, () => send(place, call.name, proposal, args));
 }

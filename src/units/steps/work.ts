@@ -6,7 +6,7 @@ import { referencesIn } from "../../core/needs.js";
 import type { Step } from "../../core/plan.js";
 import { expand } from "../../core/references.js";
 import type { Place } from "../../journal/place.js";
-import { callTool } from "../../tools/gate/gate.js";
+import { callTool, holdsHandle } from "../../tools/gate/gate.js";
 import { askPerson } from "../../tools/gate/question.js";
 import { type Brief, type Desk, type Ending, type Frame, scopeOf } from "../brief.js";
 import { fitted, missingEffect, review } from "../checks.js";
@@ -111,7 +111,8 @@ async function byKind(desk: Desk, step: Step, outside: Frame, extra: Partial<Bri
   if (step.ask !== undefined) return keep(await ask(desk, step, frame, step.ask));
   if (step.wait !== undefined) return keep(wait(desk, step.wait, frame));
   const brief = { ...briefFor(desk, step, frame), ...extra };
-  const ending = await desk.perform(desk, brief);
+  const givenHandle = step.skill !== undefined && outside.author === "model" && holdsHandle(step.with ?? {});
+  const ending = await desk.perform(givenHandle ? { ...desk, givenHandle } : desk, brief);
   const criteria = step.agent && !step.steps && !desk.run.job.planOnly && desk.agent.review?.criteria;
   if (criteria && ending.result && !ending.error)
     await review(desk, criteria, brief, await results.get(ending.result));
