@@ -3,9 +3,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { listen } from "../src/http/server.js";
 import { openCadre } from "../src/index.js";
+import { launch } from "../test/console/chromium.js";
 
 const SIZES = [100, 10_000];
 const LIMIT = 2;
@@ -23,7 +23,7 @@ async function company(runs: number) {
   for (let n = 1; n <= runs; n++) {
     const run = await cadre.run({ graph: "count", id: `run-${n}` });
     if (run.output !== "one, two") throw new Error(`Run ${n} went wrong: ${run.error?.message}`);
-    if (n % 1000 === 0) console.error(`${n} runs made`);
+    if (n % 500 === 0) console.error(`${n} runs made`);
   }
   const service = await cadre.serve();
   const { url, token, close } = await listen(cadre, service, { port: 0 });
@@ -43,9 +43,7 @@ type Company = Awaited<ReturnType<typeof company>>;
 
 const companies: Company[] = [];
 for (const size of SIZES) companies.push(await company(size));
-const browser = await chromium.launch({
-  executablePath: process.env.CADRE_TEST_CHROMIUM ?? "/usr/bin/chromium",
-});
+const browser = await launch();
 const page = await browser.newPage();
 for (const { url, token } of companies) await page.goto(`${url}/#token=${token}`);
 
@@ -75,8 +73,8 @@ const CASES: [name: string, rounds: number, time: (company: Company) => Promise<
   ["API: the list", 200, (at) => read(at, "runs")],
   ["API: a filter that nothing fits", 200, (at) => read(at, "runs?status=failed")],
   ["API: a run and its events", 200, (at) => read(at, at.run, `${at.run}/events`)],
-  ["Browser: the list", 21, (at) => open(at, "runs", ".runs tbody tr", 50)],
-  ["Browser: a run's page", 21, (at) => open(at, at.run, ".timeline .row", 3)],
+  ["Browser: the list", 15, (at) => open(at, "runs", ".runs tbody tr", 50)],
+  ["Browser: a run's page", 15, (at) => open(at, at.run, ".timeline .row", 3)],
 ];
 
 const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1] ?? Number.NaN;

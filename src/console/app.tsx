@@ -93,7 +93,7 @@ function CurrentPage({ overview, inbox }: { overview: Loaded<Overview>; inbox: L
     case "organisation":
       return <When loaded={overview}>{(data) => <OrganisationPage overview={data} />}</When>;
     case "memory":
-      return <MemoryPage />;
+      return <MemoryPage agents={overview.data?.agents ?? []} />;
     default:
       return <Page title="There is no such page" lead="Choose one from the menu." />;
   }

@@ -51,8 +51,14 @@ export function tokenOnly(token: string): MiddlewareHandler {
 }
 
 export function smallBodiesOnly(): MiddlewareHandler {
-  return bodyLimit({
+  const limit = bodyLimit({
     maxSize: MAX_BODY_MB * 2 ** 20,
     onError: (context) => refuse(context, 413, "too_large", `The body is larger than ${MAX_BODY_MB} MB.`),
   });
+  return (context, next) => {
+    // To count a body of unstated length, `bodyLimit` copies the request, which works only on a native one.
+    const { url, method, headers, body, signal } = context.req.raw;
+    if (body) context.req.raw = new Request(url, { method, headers, body, signal, duplex: "half" });
+    return limit(context, next);
+  };
 }

@@ -51,6 +51,21 @@ export function organisationRoutes(cadre: Cadre, service: Service): Route[] {
     ),
     route(
       {
+        name: "addMemory",
+        method: "post",
+        path: "/api/memory",
+        summary: "Add an entry. One that is there already is returned, and not stored twice.",
+        body: z.strictObject({
+          text: z.string(),
+          scope: z.string().optional().describe("`organisation` by default, or an agent that has memory."),
+        }),
+        reply: memoryEntrySchema,
+        status: 201,
+      },
+      ({ body }) => cadre.memory.add(body.text, body.scope),
+    ),
+    route(
+      {
         name: "editMemory",
         method: "put",
         path: "/api/memory/{id}",

@@ -24,11 +24,19 @@ const inputSchema = z.object({
 });
 const withInputs = named.extend({ inputs: z.record(z.string(), inputSchema) });
 
+const agentSchema = named.extend({
+  team: names,
+  skills: names,
+  tools: names,
+  model: z.string().optional(),
+  memory: z.string().optional().describe("Whose memory it keeps, if any: `agent` or `organisation`."),
+});
+
 /** Parsing an organisation with this leaves out prompts, bundled files and where notices go. */
 export const overviewSchema = z.object({
   name: z.string().describe("The name of the organisation's folder."),
   director: z.string(),
-  agents: z.array(named.extend({ team: names, skills: names, tools: names, model: z.string().optional() })),
+  agents: z.array(agentSchema),
   skills: z.array(withInputs),
   graphs: z.array(withInputs),
   warnings: names,

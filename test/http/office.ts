@@ -32,7 +32,7 @@ steps:
   say: { template: "\${{ inputs.text }}" }`,
   "graphs/weekly-stock.yaml": `
 description: Writes the stock report and mails it.
-on: { schedule: [{ cron: "0 8 1 1 *", timezone: Pacific/Auckland }] }
+on: { schedule: [{ cron: "0 8 1 1 *", timezone: Pacific/Auckland, inputs: { to: board@example.com } }] }
 inputs:
   to: { type: string, description: Who gets the report. }
   rows: { type: integer, default: 10 }

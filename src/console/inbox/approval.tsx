@@ -2,75 +2,47 @@ import { Check, Pencil, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { Input, Inputs } from "../../core/organisation.js";
-import type { Pending } from "../../core/run.js";
+import { count } from "../format.js";
 import { Field, Fields, Form, readFields } from "../parts/form.js";
-import { Arguments, gist } from "../parts/value.js";
+import { Arguments } from "../parts/value.js";
+import { Batch, type BatchRow } from "./batch.js";
 import type { Deciding } from "./card.js";
 
 export function Approval(props: Deciding) {
   const { item, action, decide } = props;
-  const [mode, setMode] = useState<"edit" | "reject">();
-  const [except, setExcept] = useState<number[]>([]);
-  const back = () => setMode(undefined);
-  if (mode === "edit") return <Editor {...props} back={back} />;
-  const chosen = (item.items?.length ?? 1) - except.length;
-  const approve = () => decide({ action: "approve", except: except.length > 0 ? except : undefined });
+  const { id, step, args = {}, items: rows } = item;
+  const [rejecting, setRejecting] = useState(false);
+  const [edited, setEdited] = useState<BatchRow>();
+  const [leftOut, setLeftOut] = useState<ReadonlySet<string>>(new Set());
+  if (edited) return <Editor {...props} call={edited} back={() => setEdited(undefined)} />;
+  const except = rows?.flatMap((row, index) => (leftOut.has(row.id) ? index + 1 : []));
+  const chosen = (rows?.length ?? 1) - (except?.length ?? 0);
+  const approve = () => action.run(() => decide({ action: "approve", except }));
   return (
     <>
-      {item.items ? (
-        <Batch items={item.items} except={except} setExcept={setExcept} />
+      {rows ? (
+        <Batch rows={rows} leftOut={leftOut} setLeftOut={setLeftOut} edit={setEdited} />
       ) : (
-        <Arguments args={item.args ?? {}} />
+        <Arguments args={args} />
       )}
-      {mode === "reject" ? (
-        <Rejection {...props} back={back} />
+      {rejecting ? (
+        <Rejection {...props} back={() => setRejecting(false)} />
       ) : (
         <div class="buttons" aria-busy={action.busy}>
-          <button type="button" class="primary" disabled={chosen === 0} onClick={() => action.run(approve)}>
-            <Check /> {item.items ? `Approve ${chosen} of ${item.items.length}` : "Approve"}
+          <button type="button" class="primary" disabled={chosen === 0} onClick={approve}>
+            <Check /> {rows ? `Approve ${count(chosen)} of ${count(rows.length)}` : "Approve"}
           </button>
-          {!item.items && (
-            <button type="button" onClick={() => setMode("edit")}>
+          {!rows && (
+            <button type="button" onClick={() => setEdited({ id, step, args })}>
               <Pencil /> Edit
             </button>
           )}
-          <button type="button" onClick={() => setMode("reject")}>
-            <X /> {item.items ? "Reject all" : "Reject"}
+          <button type="button" onClick={() => setRejecting(true)}>
+            <X /> {rows ? "Reject all" : "Reject"}
           </button>
         </div>
       )}
     </>
-  );
-}
-
-interface BatchProps {
-  items: NonNullable<Pending["items"]>;
-  except: number[];
-  setExcept(rows: number[]): void;
-}
-
-function Batch({ items, except, setExcept }: BatchProps) {
-  return (
-    <ol class="batch">
-      {items.map(({ id, args }, index) => {
-        const row = index + 1;
-        const included = !except.includes(row);
-        return (
-          <li key={id}>
-            <input
-              type="checkbox"
-              aria-label={`Include call ${row}`}
-              checked={included}
-              onChange={() => setExcept(included ? [...except, row] : except.filter((each) => each !== row))}
-            />
-            <details>
-              <summary class="clip">{gist(args)}</summary>
-              <Arguments args={args} />
-            </details>
-          </li>
-        );
-      })}
-    </ol>
   );
 }
 
@@ -79,7 +51,7 @@ function inputFor(value: Json): Input {
   return { type, default: value };
 }
 
-function Editor({ item: { args = {} }, action, decide, back }: Deciding & { back(): void }) {
+function Editor({ call: { id, args }, action, decide, back }: Deciding & { call: BatchRow; back(): void }) {
   const [draft, setDraft] = useState<JsonObject>();
   const inputs: Inputs = draft
     ? { arguments: { ...inputFor(draft), required: true } }
@@ -87,10 +59,11 @@ function Editor({ item: { args = {} }, action, decide, back }: Deciding & { back
   async function submit(fields: Record<string, string>) {
     const values = readFields(inputs, fields);
     if (fields.intent === "json") return setDraft(values);
-    await decide({ action: "approve", args: draft ? (values.arguments as JsonObject) : values });
+    await decide({ action: "approve", args: draft ? (values.arguments as JsonObject) : values }, id);
+    back();
   }
   return (
-    <Form action={action} submit={submit}>
+    <Form focused action={action} submit={submit}>
       <Fields inputs={inputs} />
       <div class="buttons">
         <button type="submit" class="primary">
@@ -113,7 +86,11 @@ const REASON = { reason: { required: false, description: "Optional. It is kept w
 
 function Rejection({ action, decide, back }: Deciding & { back(): void }) {
   return (
-    <Form action={action} submit={(fields) => decide({ action: "reject", ...readFields(REASON, fields) })}>
+    <Form
+      focused
+      action={action}
+      submit={(fields) => decide({ action: "reject", ...readFields(REASON, fields) })}
+    >
       <Field name="reason" label="Reason" input={REASON.reason} />
       <div class="buttons">
         <button type="submit" class="danger">

@@ -3,7 +3,7 @@ import type { Decision, Pending } from "../../core/run.js";
 import type { InboxItem } from "../../http/schemas.js";
 import { runLink } from "../address.js";
 import { path, send } from "../api.js";
-import { titleOf } from "../format.js";
+import { count, titleOf } from "../format.js";
 import { type Action, useAction } from "../hooks.js";
 import { Fault, Moment } from "../parts/page.js";
 import { Approval } from "./approval.js";
@@ -13,7 +13,8 @@ import { Settlement } from "./settlement.js";
 export interface Deciding {
   item: Pending;
   action: Action;
-  decide(decision: Decision): Promise<unknown>;
+  /** `id` names one row of a batch. */
+  decide(decision: Decision, id?: string): Promise<unknown>;
 }
 
 const KINDS = {
@@ -22,19 +23,20 @@ const KINDS = {
   unknown_outcome: [CircleHelp, Settlement],
 } as const;
 
-/** A batch that has changed is a new card: what was ticked in the old one no longer applies. */
-export const keyOf = (item: Pending): string => `${item.id} ${item.items?.length}`;
+/** A batch's id changes with its rows. Its card must stay, or rows that were unticked would be ticked again. */
+export const keyOf = (runId: string, { id, items, step, tool, reason }: Pending): string =>
+  items ? JSON.stringify([runId, step, tool, reason]) : id;
 
 function headline({ kind, agent, tool, items }: Pending): string {
   if (kind === "question") return `${agent} has a question`;
   if (kind === "unknown_outcome") return `Did this ${tool} call go through?`;
-  return `${agent} wants to call ${tool}${items ? ` ${items.length} times` : ""}`;
+  return `${agent} wants to call ${tool}${items ? ` ${count(items.length)} times` : ""}`;
 }
 
 export function PendingCard({ item, run }: { item: Pending; run?: InboxItem["run"] }) {
   const action = useAction();
   const [Icon, Body] = KINDS[item.kind];
-  const decide = (decision: Decision) => send(path`pending/${item.id}?by=console`, decision);
+  const decide = (decision: Decision, id = item.id) => send(path`pending/${id}?by=console`, decision);
   return (
     <article class="card pending" aria-label={headline(item)}>
       <header class="card-head">

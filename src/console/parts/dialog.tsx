@@ -15,8 +15,11 @@ export function Dialog({ title, onClose, large, tools, children }: DialogProps) 
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("input, select, textarea")?.focus();
+    // The browser gives the focus back when a dialog closes, but not when it is removed.
+    return () => queueMicrotask(() => opener?.focus());
   }, []);
   return (
     <dialog ref={dialog} class={large ? "large" : undefined} aria-labelledby={id} onClose={onClose}>

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { Input, Inputs } from "../../core/organisation.js";
 import { asText } from "../format.js";
@@ -10,12 +10,19 @@ interface FormProps {
   /** What it throws becomes the action's error. */
   submit(fields: Record<string, string>): Promise<unknown>;
   class?: string;
+  /** It takes the focus, since the button that opened it has gone. */
+  focused?: boolean;
   children: ComponentChildren;
 }
 
-export function Form({ action, submit, children, class: css = "" }: FormProps) {
+export function Form({ action, submit, children, focused, class: css = "" }: FormProps) {
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => {
+    if (focused) form.current?.querySelector<HTMLElement>("input, select, textarea")?.focus();
+  }, []);
   return (
     <form
+      ref={form}
       class={`form ${css}`}
       aria-busy={action.busy}
       onSubmit={(event) => {
@@ -56,7 +63,7 @@ export function Field({ name, label = name, input }: { name: string; label?: str
       ) : input.type === "number" || input.type === "integer" ? (
         <input {...shared} type="number" step={input.type === "number" ? "any" : 1} defaultValue={initial} />
       ) : json || initial.length > 80 || /[\r\n]/.test(initial) ? (
-        <textarea {...shared} class="mono" rows={6} defaultValue={initial} />
+        <textarea {...shared} class={json ? "mono" : undefined} rows={8} defaultValue={initial} />
       ) : (
         <input {...shared} defaultValue={initial} />
       )}

@@ -16,6 +16,8 @@ const LOOKS: Record<string, [tone: string, icon: LucideIcon]> = {
   waiting: ["held", CirclePause],
   succeeded: ["good", CircleCheck],
   done: ["good", CircleCheck],
+  sent: ["good", CircleCheck],
+  pending: ["idle", CircleDashed],
   started: ["good", CircleCheck],
   failed: ["bad", CircleX],
   missed: ["bad", CircleX],

@@ -51,7 +51,7 @@ async function read(id: string, history: History, signal: AbortSignal, changed: 
       const event = JSON.parse(data);
       if (signal.aborted) return;
       history.add(event);
-      if (/^(run|pending)\./.test(event.type)) changed(event.seq);
+      if (event.type.startsWith("run.")) changed(event.seq);
     },
   });
   await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: parser.feed }));

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
-import type { Effect, Run } from "../../core/run.js";
+import type { Run } from "../../core/run.js";
 import { dateTime } from "../format.js";
 import { keyOf, PendingCard } from "../inbox/card.js";
-import { Moment, Notice, Section } from "../parts/page.js";
-import { Status } from "../parts/status.js";
-import { Arguments, gist, ResultView } from "../parts/value.js";
+import { Notice, Section } from "../parts/page.js";
+import { ResultView } from "../parts/value.js";
 import { Files } from "./files.js";
+import { RunRecord } from "./record.js";
 
 /** What a run opens on: what it needs from a person, why it failed (`children`: where), or what it made. */
 export function Outcome({ run, children }: { run: Run; children: ComponentChildren }) {
@@ -14,7 +14,7 @@ export function Outcome({ run, children }: { run: Run; children: ComponentChildr
   return (
     <>
       {run.pending.map((item) => (
-        <PendingCard key={keyOf(item)} item={item} />
+        <PendingCard key={keyOf(run.id, item)} item={item} />
       ))}
       {run.error && (
         <Notice tone="error" title={run.error.step ? `Failed at ${run.error.step}` : "Failed"}>
@@ -41,7 +41,7 @@ export function Outcome({ run, children }: { run: Run; children: ComponentChildr
           ))}
         </article>
       )}
-      <Record run={run} />
+      <RunRecord run={run} />
     </>
   );
 }
@@ -51,57 +51,4 @@ function noteOn({ status, pending, wakeAt }: Run): string | undefined {
   if (status === "running" && pending.length === 0) return "At work. Choose a step to follow it.";
   if (status === "waiting" && wakeAt) return `It goes on by itself on ${dateTime(wakeAt)}.`;
   return status === "cancelled" ? "This run was cancelled." : undefined;
-}
-
-function Record({ run: { effects, decisions, inputs, request = "" } }: { run: Run }) {
-  const given = { ...(request.length > 120 && { request }), ...inputs };
-  const anyGiven = Object.keys(given).length > 0;
-  if (effects.length + decisions.length === 0 && !anyGiven) return null;
-  return (
-    <article class="card padded stack" aria-label="Record">
-      {effects.length > 0 && (
-        <Section title="Effects">
-          <Effects effects={effects} />
-        </Section>
-      )}
-      {decisions.length > 0 && (
-        <Section title="Decisions">
-          <ul class="lines">
-            {decisions.map(({ id, action, step, by, at }) => (
-              <li key={id}>
-                <span class="clip">
-                  <b>{action.replace("_", " ")}</b> {step}
-                </span>
-                <span class="muted">
-                  {by}, <Moment at={at} />
-                </span>
-              </li>
-            ))}
-          </ul>
-        </Section>
-      )}
-      {anyGiven && (
-        <Section title="Given">
-          <Arguments args={given} />
-        </Section>
-      )}
-    </article>
-  );
-}
-
-export function Effects({ effects }: { effects: Effect[] }) {
-  return (
-    <ul class="effects">
-      {effects.map(({ id, tool, args, status }) => (
-        <li key={id}>
-          <details>
-            <summary>
-              <b>{tool}</b> <span class="clip muted">{gist(args)}</span> <Status status={status} />
-            </summary>
-            <Arguments args={args} />
-          </details>
-        </li>
-      ))}
-    </ul>
-  );
 }

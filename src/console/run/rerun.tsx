@@ -7,7 +7,7 @@ import { useAction } from "../hooks.js";
 import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
 import { Fault, Notice } from "../parts/page.js";
-import { Effects } from "./outcome.js";
+import { Effects } from "./record.js";
 
 /** Without `from`, it starts from what failed. */
 export function Rerun({ run, from }: { run: Run; from?: string }) {
@@ -27,8 +27,8 @@ export function Rerun({ run, from }: { run: Run; from?: string }) {
             {made.length > 0 && (
               <>
                 <Notice tone="warning">
-                  This run made the effects below. Those that belong to a step that runs again may be
-                  repeated.
+                  This run made the effects below. If a step that runs again would repeat one, you are asked
+                  first.
                 </Notice>
                 <Effects effects={made} />
               </>

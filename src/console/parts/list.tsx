@@ -1,0 +1,34 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { count } from "../format.js";
+
+const ROWS_AT_ONCE = 50;
+
+/** The first rows of a list, and more on request. */
+export function LongList<T>(props: { items: T[]; class: string; children(item: T): ComponentChildren }) {
+  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+  const left = props.items.length - limit;
+  return (
+    <ul class={props.class}>
+      {props.items.slice(0, limit).map((item) => props.children(item))}
+      {left > 0 && (
+        <li class="more">
+          <button type="button" onClick={() => setLimit(limit * 4)}>
+            Show more ({count(left)} left)
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+/** What it holds is laid out only while it is open. */
+export function Fold({ summary, children }: { summary: ComponentChildren; children: ComponentChildren }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary class="clip">{summary}</summary>
+      {open && children}
+    </details>
+  );
+}

@@ -1,0 +1,103 @@
+import type { Effect, Run } from "../../core/run.js";
+import { count, plural } from "../format.js";
+import { Fold, LongList } from "../parts/list.js";
+import { Moment, Section } from "../parts/page.js";
+import { Status } from "../parts/status.js";
+import { Arguments, gist } from "../parts/value.js";
+
+const DECIDED: Record<string, string> = {
+  approve: "Approved",
+  reject: "Rejected",
+  answer: "Answered",
+  settle: "Settled",
+  leave_out: "Left out",
+};
+
+/** What a run did to the world, what people decided, who was told, and what it was given. */
+export function RunRecord({ run: { effects, decisions, notices = [], inputs, request = "" } }: { run: Run }) {
+  const given = Object.entries({ ...(request.length > 120 && { request }), ...inputs }).filter(
+    ([, value]) => value !== "",
+  );
+  if (effects.length + decisions.length + notices.length + given.length === 0) return null;
+  return (
+    <article class="card padded stack" aria-label="Record">
+      {effects.length > 0 && (
+        <Section title={effects.length > 1 ? plural(effects.length, "effect") : "Effect"}>
+          <Effects effects={effects} />
+        </Section>
+      )}
+      {decisions.length > 0 && (
+        <Section title="Decisions">
+          <Decisions decisions={decisions} />
+        </Section>
+      )}
+      {notices.length > 0 && (
+        <Section title="Notices">
+          <ul class="lines">
+            {notices.map(({ occasion, channel, status, tries, error }, index) => (
+              <li key={index}>
+                <span>
+                  <b>Run {occasion}</b>, by {channel}
+                  {error && status !== "sent" && <small>{` (${error}; tries: ${tries})`}</small>}
+                </span>
+                <Status status={status} />
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {given.length > 0 && (
+        <Section title="Given">
+          <Arguments args={Object.fromEntries(given)} />
+        </Section>
+      )}
+    </article>
+  );
+}
+
+/** The rows of a batch that were decided together are one line. */
+function Decisions({ decisions }: Pick<Run, "decisions">) {
+  const groups = new Map<string, Run["decisions"][number] & { size: number }>();
+  for (const decision of decisions) {
+    const list = decision.step.replace(/\[.*/, "");
+    const key = JSON.stringify([list, decision.action, decision.by, decision.at]);
+    const group = groups.get(key);
+    groups.set(key, group ? { ...group, step: list, size: group.size + 1 } : { ...decision, size: 1 });
+  }
+  return (
+    <LongList items={[...groups.values()]} class="lines">
+      {({ id, action, step, by, at, size }) => (
+        <li key={id}>
+          <span class="clip">
+            <b>{DECIDED[action] ?? action}</b> {size > 1 ? `${count(size)} calls of ${step}` : step}
+          </span>
+          <span class="muted">
+            {by}, <Moment at={at} />
+          </span>
+        </li>
+      )}
+    </LongList>
+  );
+}
+
+export function Effects({ effects }: { effects: Effect[] }) {
+  // Among hundreds, those that went wrong must not be out of sight.
+  const sorted = effects.toSorted((a, b) => Number(a.status === "done") - Number(b.status === "done"));
+  return (
+    <LongList items={sorted} class="effects">
+      {({ id, tool, args, status }) => (
+        <li key={id}>
+          <Fold
+            summary={
+              <>
+                <b>{tool}</b> <span class="clip muted">{gist(args)}</span> <Status status={status} />
+              </>
+            }
+          >
+            <Arguments args={args} />
+          </Fold>
+        </li>
+      )}
+    </LongList>
+  );
+}
