@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import type { Cadre, RunOptions, Service } from "./api.js";
-import { CadreError } from "./core/errors.js";
+import { CadreError, suggest } from "./core/errors.js";
 import { limitsSchema } from "./core/limits.js";
 import { toolName } from "./core/permissions.js";
 import type { Job, Run } from "./core/run.js";
@@ -38,6 +38,18 @@ export interface CadreOptions extends Omit<Source, "dir" | "read" | "toolNames" 
   onDownload?: ModelOptions["progress"];
 }
 
+const OPTIONS = "dir env agents skills graphs config servers database tools models intercept logger onDownload".split(
+  " ",
+);
+
+/** A setting that is silently ignored could be a `deny` rule. */
+function checkOptions(options: CadreOptions): void {
+  const unknown = Object.keys(options).find((key) => !OPTIONS.includes(key));
+  if (unknown === undefined) return;
+  const hint = `${suggest(unknown, OPTIONS)} The settings of cadre.yaml go under \`config\`.`;
+  throw new CadreError("invalid_call", `openCadre has no option "${unknown}". ${hint}`);
+}
+
 function whoAmI(): string {
   try {
     return userInfo().username;
@@ -49,6 +61,7 @@ function whoAmI(): string {
 
 /** Opens an organisation. Its store, servers and models are each opened when first needed. */
 export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
+  checkOptions(options);
   const { dir = ".", tools: own = [], models = {}, logger, onDownload, ...definitions } = options;
   const remembered = openMemory(() => engine());
   const tools = [askUser, ...remembered.tools, ...own];

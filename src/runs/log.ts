@@ -14,13 +14,13 @@ function levelOf(event: RunEvent): string {
 
 /** Writes events to `given`, or else as JSON lines to `.cadre/logs/`, at the level that CADRE_LOG names. */
 export function openLog(
-  { dir, env }: Settings,
+  { dir, env, database }: Settings,
   given?: Logger,
 ): { write(event: RunEvent): void; close(): Promise<void> } {
   const level = env.CADRE_LOG?.trim().toLowerCase() || "info";
   const filename = join(dir, ".cadre", "logs", "cadre.log");
   const file =
-    given || level === "off"
+    given || level === "off" || database === ":memory:"
       ? undefined
       : new winston.transports.File({ filename, maxsize: 10 * 2 ** 20, maxFiles: 5, tailable: true });
   const own =

@@ -33,6 +33,10 @@ export function offerFunctions(tools: GivenTool[]): Map<string, () => Promise<Of
     if (!tool?.name || !("invoke" in tool || typeof tool.run === "function")) {
       throw new CadreError("invalid_call", "A tool is a LangChain tool, or has a name and a run function.");
     }
+    // LangChain's and MCP's names for it. Ignored, it would leave the arguments undescribed and unchecked.
+    const misnamed = ["schema", "inputSchema", "parameters"].find((key) => key in tool);
+    if (misnamed && !("invoke" in tool))
+      throw new CadreError("invalid_call", `The tool "${tool.name}" has \`${misnamed}\`. Name it \`input\`.`);
     if (offers.has(tool.name)) {
       throw new CadreError("invalid_call", `Two tools are named "${tool.name}". Rename one.`);
     }

@@ -99,7 +99,11 @@ test("with mode: plan, lets nothing that a tool returned add a call", async () =
     plan([{ id: "leak", tool: "post.send", with: { to: "them" } }]),
     plan([], { output: "Two products." }),
   ];
-  const { run, sent } = await alone(script, { mode: "plan" }, { permissions: { allow: ["post.send"] } });
+  const { run, sent } = await alone(
+    script,
+    { mode: "plan" },
+    { config: { permissions: { allow: ["post.send"] } } },
+  );
   expect([run.output, sent]).toEqual(["Two products.", []]);
 });
 
