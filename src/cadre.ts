@@ -4,6 +4,7 @@ import { CadreError, suggest } from "./core/errors.js";
 import { limitsSchema } from "./core/limits.js";
 import { toolName } from "./core/permissions.js";
 import type { Job, Run } from "./core/run.js";
+import type { Intercept } from "./core/tool.js";
 import { readResult } from "./journal/results.js";
 import { openSkills } from "./learn/skills.js";
 import { openMemory } from "./memory/memory.js";
@@ -30,6 +31,8 @@ export interface CadreOptions extends Omit<Source, "dir" | "read" | "toolNames" 
   /** The organisation's folder; the current one by default. With `agents` and no `dir`, no files are read. */
   dir?: string;
   tools?: GivenTool[];
+  /** Sees each tool call that the gate lets through, and may reply in the tool's place. */
+  intercept?: Intercept;
   /** By name. `default` serves the agents that name none. */
   models?: Record<string, GivenModel>;
   /** A winston logger to use in place of `.cadre/logs/`. */
@@ -38,9 +41,8 @@ export interface CadreOptions extends Omit<Source, "dir" | "read" | "toolNames" 
   onDownload?: ModelOptions["progress"];
 }
 
-const OPTIONS = "dir env agents skills graphs config servers database tools models intercept logger onDownload".split(
-  " ",
-);
+const OPTIONS =
+  "dir env agents skills graphs config servers database tools models intercept logger onDownload".split(" ");
 
 /** A setting that is silently ignored could be a `deny` rule. */
 function checkOptions(options: CadreOptions): void {
@@ -62,12 +64,12 @@ function whoAmI(): string {
 /** Opens an organisation. Its store, servers and models are each opened when first needed. */
 export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
   checkOptions(options);
-  const { dir = ".", tools: own = [], models = {}, logger, onDownload, ...definitions } = options;
+  const { dir = ".", tools: own = [], models = {}, intercept, logger, onDownload, ...definitions } = options;
   const remembered = openMemory(() => engine());
   const tools = [askUser, ...remembered.tools, ...own];
   const names = { toolNames: own.map(({ name }) => name), modelNames: Object.keys(models) };
   const source = { ...definitions, ...names, dir, read: options.dir !== undefined || !options.agents };
-  const company = await Company.open({ source, models, tools, onDownload });
+  const company = await Company.open({ source, models, tools, intercept, onDownload });
   const services = new Set<Service>();
   const carried = new Set<Promise<Run>>();
   const closers: (() => Promise<void>)[] = [];

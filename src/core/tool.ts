@@ -39,6 +39,15 @@ export interface ToolContext {
   ask(question: Question): Promise<Json | undefined>;
 }
 
+/**
+ * Stands between the gate and every tool. `proceed` makes the real call; what is returned, or thrown,
+ * counts as the tool's own reply.
+ */
+export type Intercept = (
+  call: { tool: Tool; args: JsonObject },
+  proceed: () => Promise<ToolResult>,
+) => Promise<ToolResult>;
+
 export interface Tools {
   /** The tools that fit any of the patterns. Opens only the servers that they name. */
   list(patterns: readonly string[]): Promise<Tool[]>;

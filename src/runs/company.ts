@@ -1,6 +1,6 @@
 import { hashText, hashValue } from "../core/json.js";
 import type { Models } from "../core/model.js";
-import type { Tools } from "../core/tool.js";
+import type { Intercept, Tools } from "../core/tool.js";
 import { type Redact, redactor } from "../journal/secrets.js";
 import { type GivenModel, type ModelOptions, openModels } from "../models/open.js";
 import { type Loaded, loadOrganisation, type Source } from "../org/load.js";
@@ -19,6 +19,7 @@ export interface Makings {
   source: Source;
   models: Record<string, GivenModel>;
   tools: GivenTool[];
+  intercept?: Intercept;
   onDownload?: ModelOptions["progress"];
 }
 
@@ -42,7 +43,7 @@ function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
     warnings: organisation === loaded.organisation ? loaded.warnings : [...loaded.warnings, pasted],
     copy: { hash: hashText(json), json },
     models: kept?.models ?? openModels(settings, { given: makings.models, progress: makings.onDownload }),
-    tools: kept?.tools ?? openTools(settings, makings.tools),
+    tools: kept?.tools ?? openTools(settings, makings.tools, makings.intercept),
     redact,
   };
 }

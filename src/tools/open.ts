@@ -3,7 +3,7 @@ import { CadreError, suggest } from "../core/errors.js";
 import { shorten } from "../core/json.js";
 import { matchesTool, toolName } from "../core/permissions.js";
 import type { Settings, ToolSettings } from "../core/settings.js";
-import type { Tool, Tools } from "../core/tool.js";
+import type { Intercept, Tool, Tools } from "../core/tool.js";
 import { type GivenTool, offerFunctions } from "./functions.js";
 import { Server } from "./mcp/server.js";
 import { type Offered, untilAborted } from "./source.js";
@@ -21,6 +21,7 @@ interface Entry {
 export function openTools(
   settings: Pick<Settings, "dir" | "servers" | "tools" | "env">,
   functions: GivenTool[] = [],
+  intercept: Intercept = (_call, proceed) => proceed(),
 ): Tools {
   const given = offerFunctions(functions);
   // Longest name first: `a.b.c` belongs to the server `a.b` if there is one, and otherwise to `a`.
@@ -73,7 +74,9 @@ export function openTools(
       const allowed = own.timeout === undefined ? serverOf(name)?.settings.timeoutMs : toMs(own.timeout);
       const timeoutMs = Math.min(allowed ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
       const failsWhen = own.failsWhen === undefined ? undefined : new RegExp(own.failsWhen);
-      const result = await offered.call(args, { ...context, readOnly: tool.readOnly, timeoutMs });
+      const result = await intercept({ tool, args }, () =>
+        offered.call(args, { ...context, readOnly: tool.readOnly, timeoutMs }),
+      );
       if (failsWhen?.test(result.text)) {
         throw new CadreError("tool_failed", `${name} failed: ${shorten(result.text, 2000)}`);
       }

@@ -55,5 +55,8 @@ test("points every import down", () => {
 test("lets the ways in reach the engine through the public API only", () => {
   const inner = (part: string) =>
     part !== "api.ts" && rank(part) > rank("cadre.ts") && rank(part) < rank("core");
-  expect(offenders((from, to) => rank(from) < rank("index.ts") && inner(to))).toEqual([]);
+  // A file of cases is read, and its faults placed, in the same way as the organisation's own files.
+  const readsFiles = (from: string, to: string) => from === "eval" && to === "org";
+  const reachesIn = (from: string, to: string) => rank(from) < rank("index.ts") && inner(to);
+  expect(offenders((from, to) => reachesIn(from, to) && !readsFiles(from, to))).toEqual([]);
 });
