@@ -23,7 +23,7 @@ export function ownSiteOnly(allowedHosts: string[]): MiddlewareHandler {
   return async (context, next) => {
     const { host, hostname } = new URL(context.req.url);
     if (hostname !== "localhost" && !listed.includes(hostname) && !isIP(hostname.replace(/^\[|]$/g, ""))) {
-      const message = `This server does not answer as ${hostname}. Add that name to its allowed hosts.`;
+      const message = `This server does not answer as ${hostname}. Allow that name with --allow-host.`;
       return refuse(context, 403, "forbidden", message);
     }
     const origin = context.req.header("Origin");

@@ -1,4 +1,4 @@
-import { get } from "node:http";
+import { get, request } from "node:http";
 import { Validator } from "@cfworker/json-schema";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { listen } from "../../src/http/server.js";
@@ -59,7 +59,7 @@ test.each(
     ['{"reqest": "Hi"}', 400, /reqest/],
     ["{}", 400, /request/],
     ['{"graph": "ecko"}', 404, /echo/],
-    ['{"graph": "weekly-stock"}', 422, /"to"/],
+    ['{"graph": "weekly-stock"}', 400, /"to"/],
     [`{"inputs": {"a": ${"[".repeat(50_000)}${"]".repeat(50_000)}}}`, 400, /64 levels/],
     [`{"request": "${"a".repeat(5e6)}"}`, 413, /4 MB/],
   ].map((row, index) => [index, ...row] as [number, string, number, RegExp]),
@@ -70,6 +70,27 @@ test.each(
   });
   expect(response.status).toBe(status);
   expect(await office.cadre.runs()).toEqual([]);
+});
+
+/** Sends each piece as a chunk, with no Content-Length. With no piece there is no body at all. */
+const statusInPieces = (method: string, path: string, ...pieces: string[]) =>
+  new Promise((resolve, reject) => {
+    const headers = { Authorization: `Bearer ${office.server.token}` };
+    const sent = request(office.server.url + path, { method, headers, agent: false }, (reply) =>
+      resolve(reply.resume().statusCode),
+    ).on("error", reject);
+    for (const piece of pieces) sent.write(piece);
+    sent.end();
+  });
+
+test("a body of unstated length is read, and held to the same limit", async () => {
+  expect(await statusInPieces("POST", "/api/memory", '{"text": "Sent in', ' pieces."}')).toBe(201);
+  const [entry] = (await office.call("/api/memory")).body;
+  expect(entry).toMatchObject({ scope: "organisation", text: "Sent in pieces." });
+  expect(await statusInPieces("POST", "/api/memory", '{"text": "', "a".repeat(4.2e6), '"}')).toBe(413);
+  expect((await office.call("/api/memory", { text: "Hi", scope: "writer" })).status).toBe(404);
+  expect(await statusInPieces("DELETE", `/api/memory/${entry.id}`)).toBe(200);
+  expect(await office.cadre.memory.list()).toEqual([]);
 });
 
 test("real replies fit the OpenAPI document", async () => {

@@ -22,11 +22,18 @@ export function LongList<T>(props: { items: T[]; class: string; children(item: T
   );
 }
 
+interface FoldProps {
+  summary: ComponentChildren;
+  /** How it starts. */
+  open?: boolean;
+  children: ComponentChildren;
+}
+
 /** What it holds is laid out only while it is open. */
-export function Fold({ summary, children }: { summary: ComponentChildren; children: ComponentChildren }) {
-  const [open, setOpen] = useState(false);
+export function Fold({ summary, children, ...first }: FoldProps) {
+  const [open, setOpen] = useState(first.open ?? false);
   return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class="clip">{summary}</summary>
       {open && children}
     </details>

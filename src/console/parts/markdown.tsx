@@ -3,6 +3,9 @@ import cjkFriendly from "markdown-it-cjk-friendly";
 import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
 
+/** In a table, text this short is a date, a code or a figure, and is not broken across lines. */
+const SHORT_CHARS = 12;
+
 const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly);
 parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
 
@@ -34,8 +37,10 @@ function element(token: Token, children: ComponentChild[]): ComponentChild {
 
 function leaf(token: Token): ComponentChild {
   switch (token.type) {
-    case "inline":
-      return build((token.children ?? []).values());
+    case "inline": {
+      const nodes = build((token.children ?? []).values());
+      return token.content.length <= SHORT_CHARS ? <span class="short">{nodes}</span> : nodes;
+    }
     case "code_inline":
       return <code>{token.content}</code>;
     case "fence":

@@ -27,6 +27,9 @@ export function RunTable({ runs }: { runs: RunSummary[] }) {
               </td>
               <td>
                 <Status status={run.status} />
+                <small class="when">
+                  <Moment at={run.createdAt} />
+                </small>
               </td>
               <td class="extra">
                 <Moment at={run.createdAt} />

@@ -40,9 +40,7 @@ export function Arguments({ args }: { args: JsonObject }) {
       {entries.map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
-          <dd class={typeof value === "string" && !value.includes("\n") ? undefined : "mono"}>
-            {asText(value)}
-          </dd>
+          <dd class={typeof value === "string" ? undefined : "mono"}>{asText(value)}</dd>
         </div>
       ))}
     </dl>

@@ -12,6 +12,7 @@ import { Status } from "../parts/status.js";
 import { Arguments, ResultView } from "../parts/value.js";
 import type { History } from "./history.js";
 import { Rerun } from "./rerun.js";
+import { nameOf } from "./timeline.js";
 
 interface DetailProps {
   run: Run;
@@ -24,7 +25,7 @@ interface DetailProps {
 export function Detail({ run, node, history, closable }: DetailProps) {
   const { usage, error } = node;
   const isStep = !node.kind.endsWith(" call");
-  const call = node.kind === "tool" ? node.children.at(-1) : node.kind === "tool call" ? node : undefined;
+  const call = callOf(node);
   const spent = usage.inputTokens + usage.outputTokens > 0;
   return (
     <article class="card" aria-label="Step">
@@ -35,14 +36,14 @@ export function Detail({ run, node, history, closable }: DetailProps) {
           </a>
         )}
         <div>
-          <h2>{node.label}</h2>
+          <h2>{nameOf(node)}</h2>
           <p class="muted clip">{[node.kind, isStep && node.id].filter(Boolean).join(" · ")}</p>
         </div>
         <Status status={node.status} />
       </header>
       <Facts
         of={{
-          Agent: node.agent,
+          Agent: node.kind === "agent" ? undefined : node.agent,
           Time: duration(history.span(node).length),
           Tries: node.attempts > 1 ? node.attempts : undefined,
           "Tokens in / out": spent ? `${count(usage.inputTokens)} / ${count(usage.outputTokens)}` : undefined,
@@ -53,7 +54,7 @@ export function Detail({ run, node, history, closable }: DetailProps) {
         {error && closable && <Notice tone="error">{error.message}</Notice>}
         {node.status === "running" && node.progress && <Notice tone="info">{node.progress}</Notice>}
         {call?.brief ? (
-          <Section title="Arguments">
+          <Section title={call === node ? "Arguments" : `Arguments of ${call.label}`}>
             <CallArguments json={call.brief} />
           </Section>
         ) : (
@@ -75,6 +76,13 @@ export function Detail({ run, node, history, closable }: DetailProps) {
   );
 }
 
+/** The one tool call that a row stands for: a step that names a tool is no more than that call. */
+function callOf(node: TreeNode): TreeNode | undefined {
+  if (node.kind === "tool call") return node;
+  const last = node.children.at(-1);
+  return last?.kind === "tool call" && (node.kind === "tool" || node.brief === last.label) ? last : undefined;
+}
+
 function CallArguments({ json }: { json: string }) {
   try {
     return <Arguments args={JSON.parse(json)} />;
@@ -91,7 +99,7 @@ function PlanView({ plan }: { plan: Plan }) {
         {Object.entries(plan.steps).map(([id, { agent, skill, tool, task, prompt, needs = [] }]) => (
           <li key={id}>
             <b>{[agent, skill, tool].filter(Boolean).join(" · ") || id}</b>
-            {needs.length > 0 && <small> after {needs.join(", ")}</small>}
+            <small>{` ${id}${needs.length > 0 ? `, after ${needs.join(", ")}` : ""}`}</small>
             <p>{task ?? prompt}</p>
           </li>
         ))}

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Run } from "../../core/run.js";
 import { dateTime } from "../format.js";
 import { keyOf, PendingCard } from "../inbox/card.js";
+import { Fold, LongList } from "../parts/list.js";
 import { Notice, Section } from "../parts/page.js";
 import { ResultView } from "../parts/value.js";
 import { Files } from "./files.js";
@@ -31,14 +32,23 @@ export function Outcome({ run, children }: { run: Run; children: ComponentChildr
       {made && (
         <article class="card padded stack" aria-label="Result">
           <Section title={run.status === "succeeded" ? "Result" : "Made so far"}>
-            {run.status === "succeeded" && <ResultView output={run.output} text={run.text} />}
             {run.files.length > 0 && <Files run={run} />}
+            {run.status === "succeeded" && <ResultView output={run.output} text={run.text} />}
+            {run.results.length > 0 && (
+              <LongList items={run.results} class="results">
+                {({ step, ...result }) => (
+                  <li key={step}>
+                    {/* A graph's author chose its output; a request's may say little without these. */}
+                    <Fold summary={`From ${step}`} open={!run.graph}>
+                      <div class="stack">
+                        <ResultView {...result} />
+                      </div>
+                    </Fold>
+                  </li>
+                )}
+              </LongList>
+            )}
           </Section>
-          {run.results.map(({ step, ...result }) => (
-            <Section key={step} title={`From ${step}`}>
-              <ResultView {...result} />
-            </Section>
-          ))}
         </article>
       )}
       <RunRecord run={run} />

@@ -7,6 +7,8 @@ import { Status, toneOf } from "../parts/status.js";
 import type { History } from "./history.js";
 
 const ROWS_AT_ONCE = 50;
+/** A `forEach` of more items than this starts closed. */
+const FEW = 10;
 
 interface TimelineProps {
   runId: string;
@@ -40,6 +42,7 @@ function holds(node: TreeNode, inner?: TreeNode): boolean {
 function opensItself(node: TreeNode, chosen?: TreeNode): boolean {
   if (holds(node, chosen?.parent)) return true;
   if (node.kind === "tool" || node.kind === "prompt") return node.children.length > 1 && node.attempts > 1;
+  if (node.kind === "forEach" && node.children.length > FEW) return node.status === "failed";
   return node.parent?.kind !== "forEach" || node.status === "failed";
 }
 
@@ -48,7 +51,10 @@ function Row(props: TimelineProps & { node: TreeNode; depth: number; total: numb
   const [toggled, setToggled] = useState<boolean>();
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
   const open = node.children.length > 0 && (toggled ?? opensItself(node, chosen));
-  const shown = open ? node.children.filter((child, index) => index < limit || holds(child, chosen)) : [];
+  const failed = new Set(node.children.filter(({ status }) => status === "failed").slice(0, limit));
+  const inSight = (child: TreeNode, index: number) =>
+    index < limit || failed.has(child) || holds(child, chosen);
+  const shown = open ? node.children.filter(inSight) : [];
   const { start, length } = history.span(node);
   const percent = (ms: number) => `${Math.min(100, (100 * ms) / total)}%`;
   return (
@@ -57,7 +63,7 @@ function Row(props: TimelineProps & { node: TreeNode; depth: number; total: numb
         <div class="name">
           <button
             type="button"
-            aria-label={`Steps of ${node.label}`}
+            aria-label={`Steps of ${nameOf(node)}`}
             aria-expanded={open}
             disabled={node.children.length === 0}
             onClick={() => setToggled(!open)}
@@ -66,7 +72,7 @@ function Row(props: TimelineProps & { node: TreeNode; depth: number; total: numb
           </button>
           <Status status={node.status} bare />
           <a href={runLink(runId, { step: node.id })} aria-current={node === chosen}>
-            <span class={node.kind === "agent" ? "strong" : undefined}>{node.label}</span>
+            <span class={node.kind === "agent" ? "strong" : undefined}>{nameOf(node)}</span>
             <small>
               {[roleOf(node), node.attempts > 1 && `try ${node.attempts}`].filter(Boolean).join(" · ")}
             </small>
@@ -101,7 +107,11 @@ function Row(props: TimelineProps & { node: TreeNode; depth: number; total: numb
   );
 }
 
-function roleOf({ kind, children }: TreeNode): string {
+/** An agent's row goes by the agent, so that the tree reads as the organisation does. */
+export const nameOf = ({ kind, agent, label }: TreeNode): string => (kind === "agent" ? agent : label);
+
+function roleOf({ kind, agent, label, children }: TreeNode): string {
   if (kind === "forEach") return `for each of ${count(children.length)}`;
-  return kind === "agent" ? "" : kind.replace(" call", "");
+  if (kind === "agent") return label === agent ? "" : label;
+  return kind.replace(" call", "");
 }

@@ -1,0 +1,104 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { shows, withConsole } from "./browser.js";
+
+const visit = withConsole();
+
+/** A second site, on loopback, that counts who connects to it. */
+async function otherSite() {
+  const site = { url: "", connections: 0, paths: [] as unknown[] };
+  const server = createServer((request, reply) => {
+    site.paths.push(request.url);
+    reply.end();
+  });
+  server.on("connection", () => site.connections++);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  site.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  onTestFinished(() => void server.close().closeAllConnections());
+  return site;
+}
+
+const markup = (url: string) => `<h1>Planted</h1>
+<script>document.querySelector("h1").textContent = "Ran"; fetch("${url}/script")</script>
+<img src="${url}/img" onerror="fetch('${url}/handler')">
+<link rel="stylesheet" href="${url}/css"><link rel="preconnect" href="${url}">
+<style>@import "${url}/import"; h1 { background: url(${url}/background) }</style>
+<iframe src="${url}/frame"></iframe><object data="${url}/object"></object><video src="${url}/video"></video>
+<meta http-equiv="refresh" content="0; url=${url}/refresh">
+
+![a picture](${url}/markdown) [a link](javascript:alert(1)) **bold**`;
+
+test("markup in a result or in arguments stays text, and an HTML file runs and loads nothing", async () => {
+  const { office, page, open, button } = await visit();
+  const site = await otherSite();
+  const text = markup(site.url);
+  await open(`runs/${(await office.reach({ graph: "echo", inputs: { text } }, "succeeded")).id}`);
+  await shows(page.getByRole("article", { name: "Result" }).locator("strong"), "bold");
+  await shows(page.getByRole("article", { name: "Result" }), "<h1>Planted</h1>");
+  await shows(page.getByRole("article", { name: "Record" }), "<h1>Planted</h1>");
+  const live = page.locator(".panel").locator("h1, script, img, link, style, iframe, object, video, meta, a");
+  expect(await live.count()).toBe(0);
+
+  const run = await office.reach(
+    { graph: "weekly-stock", inputs: { to: "a@example.com" }, yes: true },
+    "succeeded",
+  );
+  const file = run.files.find((path: string) => path.endsWith(".html"));
+  office.write(file.slice(office.dir.length), text);
+  await open(`runs/${run.id}`);
+  await button(/\.html$/).click();
+  const frame = page.frameLocator("dialog iframe").frameLocator("iframe");
+  await frame.locator("h1").waitFor();
+  await page.frames().at(-1)?.waitForLoadState("load");
+  expect(await frame.locator("h1").textContent()).toBe("Planted");
+  expect(site.connections).toBe(0);
+
+  // The same markup does reach the site from a page that has no guards.
+  const unguarded = await page.context().newPage();
+  await unguarded.goto(site.url);
+  await unguarded.setContent(text.replace(/<meta.*/, ""));
+  expect(site.paths).toEqual(expect.arrayContaining(["/img", "/css", "/frame"]));
+});
+
+test("an entry of memory is added, edited and forgotten", async () => {
+  const { office, page, open, button } = await visit();
+  await open("memory");
+  await button("Add an entry").click();
+  await page.getByLabel("Entry", { exact: true }).fill("Reports go to Ada.");
+  await button("Add").click();
+  await shows(page.locator(".entries li"), /Reports go to Ada.*Added by a person/);
+  await button("Edit").click();
+  await page.getByLabel("Entry", { exact: true }).fill("Reports go to Bo.");
+  await button("Save").click();
+  await shows(page.locator(".entries li"), "Reports go to Bo.");
+  expect(await office.cadre.memory.list()).toMatchObject([
+    { scope: "organisation", text: "Reports go to Bo." },
+  ]);
+  await button("Delete").click();
+  await button("Forget").click();
+  await page.getByText("Nothing is remembered yet").waitFor();
+});
+
+test("schedules are shown in their own zone, and the chart nests the teams", async () => {
+  const { page, open } = await visit({ timezoneId: "America/Lima" });
+  await open("schedules");
+  await shows(page.getByRole("article"), /Pacific\/Auckland.*1 Jan \d+, 08:00/);
+  await open("organisation");
+  const team = page.getByRole("list", { name: "The team of operations" });
+  await team.waitFor();
+  expect(await team.locator("header b").allTextContents()).toEqual(["stock-clerk", "courier"]);
+});
+
+test("the token leaves the address bar, and a wrong one does not sign in", async () => {
+  const { office, page, button } = await visit();
+  expect(page.url()).not.toContain(office.server.token);
+  await button("Sign out").click();
+  await page.getByLabel("Token").fill("wrong");
+  await button("Sign in").click();
+  await shows(page.getByRole("alert"), "not this server's token");
+  await page.getByLabel("Token").fill(office.server.token);
+  await button("Sign in").click();
+  await page.getByLabel("Request").waitFor();
+});
