@@ -3,7 +3,8 @@ import type { Postgres } from "./postgres.js";
 import { onStage, type Verdict } from "./stage.js";
 
 const MODEL_MS = 2000;
-const CONCURRENCY = 8;
+/** Low enough that four workers and PostgreSQL leave two cores idle in part, so that the model is the bottleneck. */
+const CONCURRENCY = 4;
 const ROUNDS = 6;
 const TARGET = 3.4;
 
@@ -37,6 +38,7 @@ export async function scaling(postgres: Postgres): Promise<Verdict> {
     met: four / one >= TARGET,
     lines: [
       `Two model calls of ${MODEL_MS / 1000} s and a tool call a run, ${CONCURRENCY} runs at once on each worker`,
+      `The model allows ${CONCURRENCY / ((2 * MODEL_MS) / 1000)} runs/s for each worker`,
       `1 worker: ${one.toFixed(2)} runs/s; 4 workers: ${four.toFixed(2)} runs/s; ${(four / one).toFixed(2)} times`,
     ],
   };

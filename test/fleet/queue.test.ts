@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { freePort, until } from "../../bench/fleet/fleet.js";
 import { company } from "../company.js";
-import { folder, solo } from "../org/folder.js";
+import { folder, load, solo } from "../org/folder.js";
 import { onPostgresOnly } from "../store/places.js";
 import { database, hasRedis, redis } from "./setup.js";
 
@@ -75,5 +76,15 @@ onPostgresOnly("the queue", () => {
     await busy.submit({ graph: "hello", id: "same" });
     await until("the run", async () => (await busy.show("same")).status === "succeeded");
     expect((await idle.show("same")).status).toBe("queued");
+  });
+});
+
+test("the manual's settings load", async () => {
+  const page = readFileSync(new URL("../../docs/fleet.md", import.meta.url), "utf8");
+  const env = { DATABASE_URL: "postgres://db.invalid/cadre", REDIS_PASSWORD: "hunter2" };
+  const { settings } = await load({ ...solo, "cadre.yaml": /```yaml\n(.*?)```/s.exec(page)[1] }, { env });
+  expect(settings).toMatchObject({
+    database: env.DATABASE_URL,
+    queue: "redis://:hunter2@cache.internal:6379",
   });
 });
