@@ -1,5 +1,6 @@
 import { readdir, rm } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
+import { unescape as decode } from "node:querystring";
 import { z } from "zod";
 import { durationSchema, toMs } from "../core/duration.js";
 import { runFolder } from "../journal/files.js";
@@ -21,10 +22,9 @@ export async function prune(
   for (const [id] of await store.documents.list(ABORTED)) {
     if (!(await store.getRun(id))) await store.documents.delete(ABORTED, id);
   }
-  const { dir } = company.setup.settings;
-  for (const name of await readdir(dirname(runFolder(dir, "run"))).catch(() => [])) {
-    const id = decodeURIComponent(name);
-    if (!(await store.getRun(id))) await rm(runFolder(dir, id), { recursive: true, force: true });
+  const folders = dirname(runFolder(company.setup.settings.dir, "run"));
+  for (const name of await readdir(folders).catch(() => [])) {
+    if (!(await store.getRun(decode(name)))) await rm(join(folders, name), { recursive: true, force: true });
   }
   return pruned;
 }

@@ -9,6 +9,9 @@ import type { Tool } from "../core/tool.js";
 import type { Setup } from "../runs/company.js";
 import { notifyFor } from "./channels.js";
 
+/** A run gives a server a minute to start. Someone is waiting for a check. */
+const LISTING_MS = 10_000;
+
 /** Where some work stands, as far as that decides which tools it gets. */
 interface Standing {
   agent: Agent;
@@ -67,33 +70,45 @@ function wouldAsk(layers: Permissions[], tool: Tool, { agent, only, readOnly, ar
   return !ruling || readOnly || (!args && tool.openWorld && !ruling.byName);
 }
 
-async function unattended({ organisation, settings, tools, redact }: Setup, graph: Graph): Promise<string[]> {
+async function unattended(setup: Setup, graph: Graph, late: Promise<undefined>): Promise<string[]> {
+  const { organisation, settings, tools, redact } = setup;
   const layers = [settings.permissions, graph.permissions ?? {}];
   const top = { agent: organisation.agents[organisation.director] as Agent, readOnly: false };
   const faults = new Set<string>();
+  const unlisted = new Set<string>();
   const asking = await Promise.all(
     [...reachOf(organisation, graph.steps, top)].map(async (reach) => {
-      const found = await tools.list([reach.pattern]).catch((error) => {
+      const listing = tools.list([reach.pattern]).catch((error) => {
         faults.add(
           `The scheduled graph ${graph.name} uses a server that will not start. ${messageOf(error)}`,
         );
         return [];
       });
-      return found.filter((tool) => wouldAsk(layers, tool, reach)).map(({ name }) => name);
+      const found = await Promise.race([listing, late]);
+      if (!found) unlisted.add(reach.pattern);
+      return (found ?? []).filter((tool) => wouldAsk(layers, tool, reach)).map(({ name }) => name);
     }),
   );
   const names = [...new Set(asking.flat())].sort().join(", ");
   const warning =
     `The scheduled graph ${graph.name} can reach ${names}, which would ask first, and its run would wait. ` +
     `To run unattended, give it \`permissions: { allow: [${names}] }\`, or deny what it should not use.`;
-  return [...(names ? [warning] : []), ...redact([...faults])];
+  const slow =
+    `The scheduled graph ${graph.name} was not checked for ${[...unlisted].join(", ")}: ` +
+    `no list of tools came within ${LISTING_MS / 1000} s. \`cadre tools\` waits longer, and says why.`;
+  return [...(names ? [warning] : []), ...(unlisted.size > 0 ? [slow] : []), ...redact([...faults])];
 }
 
 /** What would keep a graph from running, or its notices from arriving, with nobody there. */
 export async function scheduleWarnings(setup: Setup): Promise<string[]> {
   const graphs = Object.values(setup.organisation.graphs);
   const scheduled = graphs.filter(({ schedules }) => schedules.length > 0);
-  const warnings = (await Promise.all(scheduled.map((graph) => unattended(setup, graph)))).flat();
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), LISTING_MS);
+  });
+  const checks = Promise.all(scheduled.map((graph) => unattended(setup, graph, late)));
+  const warnings = (await checks.finally(() => clearTimeout(timer))).flat();
   const mails = [undefined, ...graphs.map(({ name }) => name)].some(
     (name) => notifyFor(setup, name).mail?.length,
   );

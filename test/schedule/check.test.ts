@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { AGENTS, company } from "../company.js";
 
 const on = { schedule: [{ cron: "0 8 * * 1" }] };
@@ -64,4 +64,17 @@ test("the manual's examples load with no warning", async () => {
   const { cadre } = await company({}, { files, env });
   expect((await cadre.check()).warnings).toEqual([]);
   expect(await cadre.schedules()).toHaveLength(2);
+});
+
+test("does not wait out a server that never answers", async () => {
+  const servers = { mute: { command: process.execPath, args: ["-e", "process.stdin.resume()"] } };
+  const agents = [{ name: "clerk", description: "Reads.", tools: ["mute.*"] }];
+  const files = { "graphs/weekly.yaml": JSON.stringify({ on, steps: { read: { tool: "mute.read" } } }) };
+  const { cadre } = await company({}, { files, agents, servers });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const checking = cadre.check();
+  while (vi.getTimerCount() === 0) await new Promise(setImmediate);
+  vi.advanceTimersByTime(10_000);
+  vi.useRealTimers();
+  expect((await checking).warnings).toEqual([expect.stringContaining("was not checked for mute.read")]);
 });

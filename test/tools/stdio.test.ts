@@ -59,8 +59,8 @@ test("reads every kind of result, resource and prompt", async () => {
     ],
   });
   expect(result.files).toEqual([
-    expect.stringMatching(/\.cadre.files.\w+\.png$/),
-    expect.stringMatching(/\.cadre.files.\w+\.pdf$/),
+    expect.stringMatching(/\.cadre.files.runs._none.\w+\.png$/),
+    expect.stringMatching(/\.cadre.files.runs._none.\w+\.pdf$/),
     report,
   ]);
   expect(readFileSync(result.files[0], "utf8")).toBe("pixels");

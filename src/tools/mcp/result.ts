@@ -6,7 +6,11 @@ import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client"
 import { CadreError, messageOf } from "../../core/errors.js";
 import { asText, isObject, type Json, shorten } from "../../core/json.js";
 import type { ToolResult } from "../../core/tool.js";
+import { runFolder } from "../../journal/files.js";
 import { type Call, MAX_RESULT_BYTES, TOO_LARGE, unusable } from "../source.js";
+
+/** No run can have this id, so the next `prune` removes the files of calls made outside a run. */
+const NO_RUN = "_none";
 
 interface Origin {
   dir: string;
@@ -27,7 +31,9 @@ export async function readResult(
   origin: Origin,
 ): Promise<ToolResult> {
   if (result.isError) throw failure(name, result);
-  const parts = await Promise.all(result.content.map((block) => readBlock(block, origin))).catch((cause) => {
+  const folder = runFolder(origin.dir, call.runId ?? NO_RUN);
+  const reading = result.content.map((block) => readBlock(block, folder, origin.local));
+  const parts = await Promise.all(reading).catch((cause) => {
     throw unusable(name, `its files could not be saved (${messageOf(cause)})`, call, cause);
   });
   const files = [...new Set(parts.flatMap((part) => part.file ?? []))];
@@ -58,18 +64,18 @@ function failure(name: string, { content, structuredContent, _meta }: CallToolRe
   return new CadreError("tool_failed", `${name} failed: ${text}`, details);
 }
 
-async function readBlock(block: ContentBlock, { dir, local }: Origin): Promise<Part> {
+async function readBlock(block: ContentBlock, folder: string, local: boolean): Promise<Part> {
   switch (block.type) {
     case "text":
       return { text: block.text };
     case "image":
     case "audio":
-      return save(dir, block.data, block.mimeType);
+      return save(folder, block.data, block.mimeType);
     case "resource": {
       const { resource } = block;
       return "text" in resource
         ? { text: resource.text }
-        : save(dir, resource.blob, resource.mimeType, resource.uri);
+        : save(folder, resource.blob, resource.mimeType, resource.uri);
     }
     case "resource_link": {
       const file = local ? await fileAt(block.uri).catch(() => undefined) : undefined;
@@ -87,7 +93,7 @@ async function fileAt(uri: string): Promise<string | undefined> {
 
 /** Named by its content, so that nothing a server sends chooses the path, and a repeat adds no file. */
 async function save(
-  dir: string,
+  folder: string,
   base64: string,
   mimeType = "application/octet-stream",
   uri = "",
@@ -97,7 +103,6 @@ async function save(
     mimeType.replace("audio/mpeg", "audio/mp3"),
   )?.[1];
   const extension = /^\.([a-z0-9]{2,5})$/i.exec(extname(uri))?.[1] ?? fromType ?? "bin";
-  const folder = resolve(dir, ".cadre", "files");
   const file = resolve(
     folder,
     `${createHash("sha256").update(bytes).digest("hex").slice(0, 24)}.${extension}`,
