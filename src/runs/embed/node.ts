@@ -49,6 +49,9 @@ export async function runNode<State, Update>(
 ): Promise<Update> {
   if (!config?.executionInfo)
     throw wrongCall(`Add the node of ${agent} to a graph, or call it with the config that your node got.`);
+  // Found only afterwards, a missing `output` would throw when the run has made its writes.
+  if (typeof mapping.input !== "function" || typeof mapping.output !== "function")
+    throw wrongCall("Give asNode() two functions, as { input, output }, or nothing to work over `messages`.");
   const given = await mapping.input(state);
   const job = { ...(typeof given === "string" ? { request: given } : given), agent };
   if (job.id === undefined) refuseSecondRequest(config.executionInfo, agent, job);

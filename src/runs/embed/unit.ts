@@ -1,9 +1,11 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
+import { z } from "zod";
 import type { JsonObject } from "../../core/json.js";
 import type { Agent } from "../../core/organisation.js";
+import { jsonObjectSchema } from "../../core/plan.js";
 import type { Run } from "../../core/run.js";
-import { createRun } from "../create.js";
+import { createRun, parsed } from "../create.js";
 import type { Engine } from "../engine.js";
 import { type Carrying, carryOn } from "../follow.js";
 import { show } from "../view.js";
@@ -11,6 +13,9 @@ import type { NodeMapping } from "./node.js";
 import { type ToolOptions, toolOf, type UnitTool } from "./tool.js";
 
 type Node<State, Update> = (state: State, config: LangGraphRunnableConfig) => Promise<Update>;
+
+const USAGE = "Call invoke({ task, inputs? }), with the task in words. For messages, use asNode().";
+const briefSchema = z.strictObject({ task: z.string(USAGE), inputs: jsonObjectSchema.optional() }, USAGE);
 
 /** An agent as something to call. */
 export interface Unit {
@@ -41,7 +46,8 @@ export function unitOf(agent: Agent, engine: () => Promise<Engine>): Unit {
   return {
     name,
     description,
-    async invoke({ task, inputs }, options = {}) {
+    async invoke(brief, options = {}) {
+      const { task, inputs } = parsed(briefSchema, brief);
       const ready = await engine();
       const { id } = await createRun(ready, { request: task, agent: name, inputs }, { here: true });
       await carryOn(ready, id, options);
