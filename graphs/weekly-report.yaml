@@ -32,6 +32,8 @@ steps:
         ours: Our price
         theirs: Their price
         gap: Gap (%)
+        check: Check your files
+        skipped: Orders that are not counted, since their date or amount cannot be read
       zh:
         title: 每周经营报告
         period: 七天数据，截至
@@ -54,19 +56,26 @@ steps:
         ours: 我方价格
         theirs: 对方价格
         gap: 价差（%）
+        check: 请检查数据文件
+        skipped: 日期或金额无法识别、未计入的订单数
 
   # Weeks are counted back from the newest order, so that an export from last Friday still gives a whole week.
   sales:
     agent: operations/sales-clerk
-    with: { say: "${{ steps.words.output }}" }
+    with:
+      say: ${{ steps.words.output }}
+      sold: |-
+        sold as (
+          select substr(date, 1, 10) as day, sku, quantity, amount from orders
+          where date glob '[12]???-??-??*' and typeof(amount) in ('integer', 'real')
+        )
     steps:
       totals:
         tool: data.query
         with:
           sql: |
-            with aged as (
-              select amount, date, julianday((select max(date(date)) from orders)) - julianday(date(date)) as age
-              from orders
+            with ${{ inputs.sold }}, aged as (
+              select amount, julianday((select max(day) from sold)) - julianday(day) as age from sold
             ), sums as (
               select total(amount) filter (where age < 7) as latest,
                      total(amount) filter (where age between 7 and 13) as earlier,
@@ -82,24 +91,28 @@ steps:
         tool: data.query
         with:
           sql: |
-            with newest as (select max(date(date)) as day from orders), aged as (
-              select amount, day, cast((julianday(day) - julianday(date(date))) / 7 as integer) as back
-              from orders, newest
+            with ${{ inputs.sold }}, newest as (select max(day) as last from sold), aged as (
+              select amount, last, cast((julianday(last) - julianday(day)) / 7 as integer) as back from sold, newest
             )
-            select date(day, (-7 * back) || ' days') as "${{ inputs.say.week }}",
+            select date(last, (-7 * back) || ' days') as "${{ inputs.say.week }}",
                    round(total(amount), 2) as "${{ inputs.say.sales }}"
             from aged where back < 8 group by back order by back desc
       best:
         tool: data.query
         with:
           sql: |
-            select coalesce(name, sku) as "${{ inputs.say.product }}",
+            with ${{ inputs.sold }}
+            select coalesce((select name from products where products.sku = sold.sku), sku) as "${{ inputs.say.product }}",
                    sum(quantity) as "${{ inputs.say.units }}",
                    round(total(amount), 2) as "${{ inputs.say.sales }}"
-            from orders left join products using (sku)
-            where date(date) > (select date(max(date(date)), '-7 days') from orders)
+            from sold where day > (select date(max(day), '-7 days') from sold)
             group by sku order by 3 desc limit 5
+      skipped:
+        tool: data.query
+        with:
+          sql: with ${{ inputs.sold }} select count(*) - (select count(*) from sold) as count from orders
     output:
+      skipped: ${{ steps.skipped.output.rows[0].count }}
       totals: ${{ steps.totals.output.rows[0] }}
       weeks: ${{ steps.weeks.output }}
       best: ${{ steps.best.output }}
@@ -110,10 +123,12 @@ steps:
     tool: data.query
     with:
       sql: |
-        select sku as SKU, products.name as "${{ steps.words.output.product }}",
+        select sku as SKU, name as "${{ steps.words.output.product }}",
                stock as "${{ steps.words.output.stock }}", reorder_level as "${{ steps.words.output.level }}",
-               supplier as "${{ steps.words.output.supplier }}", lead_time_days as "${{ steps.words.output.days }}"
-        from products left join suppliers on suppliers.name = supplier
+               supplier as "${{ steps.words.output.supplier }}",
+               (select suppliers.lead_time_days from suppliers where suppliers.name = products.supplier)
+                 as "${{ steps.words.output.days }}"
+        from products
         where stock < reorder_level order by 1.0 * stock / reorder_level
 
   competitors:
@@ -124,8 +139,22 @@ steps:
         select ours.name as "${{ steps.words.output.product }}", theirs.name as "${{ steps.words.output.rival }}",
                ours.price as "${{ steps.words.output.ours }}", theirs.price as "${{ steps.words.output.theirs }}",
                round(100.0 * (ours.price - theirs.price) / ours.price, 1) as "${{ steps.words.output.gap }}"
-        from competitors as theirs join products as ours on ours.sku = our_sku
+        from competitors as theirs join products as ours on ours.sku = theirs.our_sku
         where theirs.price < ours.price order by 5 desc
+
+  # What the files left in doubt stands in the report, since its figures may be wrong for it.
+  doubts:
+    template: |-
+      {%- assign notes = steps.sales.output.best.notes | concat: steps.stock.output.notes | concat: steps.competitors.output.notes | uniq %}
+      {%- if steps.sales.output.skipped > 0 or notes.size > 0 %}## ${{ steps.words.output.check }}
+      {% if steps.sales.output.skipped > 0 %}
+      - ${{ steps.words.output.skipped }}: ${{ steps.sales.output.skipped }}
+      {%- endif %}
+      {%- for note in notes %}
+      - ${{ note }}
+      {%- endfor %}
+
+      {% endif %}
 
   report:
     agent: communications/report-writer
@@ -134,6 +163,7 @@ steps:
       title: ${{ steps.words.output.title }}
       subtitle: ${{ steps.words.output.period }} ${{ steps.sales.output.end }}
       figures: ${{ steps.sales.output.totals }}
+      body: ${{ steps.doubts.output }}
       sections:
         - heading: ${{ steps.words.output.trend }}
           chart: { type: line, data: "${{ steps.sales.output.weeks }}" }
@@ -151,7 +181,7 @@ output: |
 
   {% for figure in steps.sales.output.totals %}- ${{ figure[0] }}: ${{ figure[1] }}
   {% endfor %}
-  ## ${{ steps.words.output.reorder }}
+  ${{ steps.doubts.output }}## ${{ steps.words.output.reorder }}
 
   ${{ steps.stock.text }}
 

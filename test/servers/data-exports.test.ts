@@ -26,6 +26,10 @@ describe("exports as people save them", () => {
         "sep=;\nName;ZIP;Amount;Due Date\nMüller;01234;1.246,50 €;15.10.2026\n陈雨桐;98765;-7,00 €;02.11.2026",
       American:
         'name,zip,amount,due date\nMüller,="01234","$1,246.50",10/15/2026\n陈雨桐,98765,($7.00),11/2/2026',
+      "a title as wide as the table": `Invoices,October,Acme,Draft\n\n${clean}`,
+      "German months": clean.replace("2026-10-15", "15. Okt. 2026").replace("2026-11-02", "2. November 2026"),
+      weekdays: clean.replace("2026-10-15", "Thu Oct 15 2026").replace("2026-11-02", "2026年11月2日 星期一"),
+      "one currency in two spellings": clean.replace("1246.50", "￥1246.50").replace("-7", "-7元"),
       "Chinese dates": clean.replace("2026-10-15", "2026年10月15日").replace("2026-11-02", "2026/11/2"),
     }),
   )("reads %s", async (_, content) => {
@@ -34,10 +38,32 @@ describe("exports as people save them", () => {
 
   it.each([
     ["a total", `${clean}Total,,1239.50,\n`, 'row 4 ("Total") was left out'],
+    ["a total with a longer label", `${clean}Total due,,1239.50,\n`, 'row 4 ("Total due") was left out'],
+    ["a total with no label", `${clean},,1239.50,\n`, "row 4"],
+    ["a subtotal", clean.replace("陈", "Subtotal,,1246.50,\n陈"), "row 3 and any like it"],
+    ["dates in digits", clean.replace(/-(\d\d)-/g, "$1"), "read as dates"],
     ["a row of units", clean.replace("\n", "\n,-,$,\n"), "row 2 was left out"],
     ["day numbers", clean.replace("2026-10-15", "46310").replace("2026-11-02", "46328"), "read as dates"],
   ])("reads a file with %s, and says so", async (_, content, note) => {
     expect(await load(content)).toMatchObject({ rows, notes: [expect.stringContaining(note)] });
+  });
+
+  it.each([
+    ["invoice,n\n2026.1,1\n2026.10,2\n", [{ invoice: "2026.1" }, { invoice: "2026.10" }]],
+    ["part,n\n12E45,1\n7,2\n8,3\n", [{ part: "12E45" }, { part: "7" }, { part: "8" }]],
+    ["name,n\nAda,1\nTotal Wine,2\n", [{ name: "Ada" }, { name: "Total Wine" }]],
+    ["name,n\n\nAda,\nBo,2\n", [{ name: "Ada" }, { name: "Bo" }]],
+    ["at,n\n2026-10-15 23:30:00 -0400,1\n", [{ at: "2026-10-15 23:30:00-04:00" }]],
+  ])("loses nothing of %j", async (content, expected) => {
+    expect(await load(content)).toMatchObject({ rows: expected, notes: [] });
+  });
+
+  it("reads Excel's plain CSV in the encoding of the locale, and UTF-8 as ever", async () => {
+    const gbk = Buffer.from("612c620abcfcc5cc2c310a", "hex");
+    for (const content of [gbk, "a,b\n键盘,1\n", Buffer.from("\uFEFFa,b\n键盘,1\n", "utf16le")])
+      expect((await load(content, { locale: "zh-CN" })).rows).toEqual([{ a: "键盘", b: 1 }]);
+    const western = Buffer.from("a;b\nMüller;1,50 \x80\n", "latin1");
+    expect((await load(western, { locale: "de-DE" })).rows).toEqual([{ a: "Müller", b: 1.5 }]);
   });
 
   it("names a cell that is no number", async () => {
@@ -54,6 +80,7 @@ describe("exports as people save them", () => {
 
   it("names the cause when a file cannot be read", async () => {
     await expect(load(Buffer.from("a,b\nMüller,1\n", "latin1"))).rejects.toThrow("row 2 is not UTF-8");
+    await expect(load('a,b\nx,1\ny,"2\nz,3\n')).rejects.toThrow("row 3 opens a quote");
     await expect(load("")).rejects.toThrow("it is empty");
     await expect(load("a,b", { type: "xlsx" })).rejects.toThrow("not a readable workbook");
   });

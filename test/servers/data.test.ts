@@ -36,6 +36,7 @@ describe("data over files", () => {
       rows: [{ name: "Key | board", total: 268.5 }],
       rowCount: 1,
       truncated: false,
+      notes: [],
     });
     expect(text).toBe("| name | total |\n| --- | ---: |\n| Key \\| board | 268.5 |");
   });
@@ -53,6 +54,14 @@ describe("data over files", () => {
     expect(await query("select * from broken")).toMatchObject(
       refusal(/data\/broken.csv cannot be read: row 4 has 3 cells/),
     );
+  });
+
+  it("quotes the names that SQL would refuse, and names a format that it does not read", async () => {
+    const files = { "data/2026 Sales.csv": "Order,Units\nA,1\n", "data/old.xls": "" };
+    const { tools, call, close } = await connect(createServer, { dir: scratch(files) });
+    onTestFinished(close);
+    expect(tools[0].description).toContain('"2026_sales"("order", units)');
+    expect(await call("query", { sql: "select * from old" })).toMatchObject(refusal(/old.xls.*as XLSX/));
   });
 
   it("binds parameters as values", async () => {

@@ -43,3 +43,32 @@ test("a first week of orders has no change to show", async () => {
   expect(report()).toContain("- **Sales**: 50\n- **On the week before**: –");
   expect(report()).toContain("| NEW-1 | 2 | 50 |");
 });
+
+test("columns that it does not read make no difference, and an order counts on its own local day", async () => {
+  const files = {
+    "data/orders.csv": "Name;Date;SKU;Quantity;Amount\n#1;2027-03-01 23:30:00 -0400;007;2;1.050,50 €\n",
+    "data/products.csv": "sku,name,quantity,date,stock,reorder_level,price,supplier\n007,Pen,1,,1,5,2,Bo\n",
+    "data/suppliers.csv": "name,supplier,stock,lead_time_days\nBo,S1,9,3\n",
+  };
+  const { cadre, report } = await starter({ files });
+  succeeded(await cadre.run({ graph: "weekly-report" }));
+  expect(report()).toContain("The seven days to 2027-03-01");
+  expect(report()).toContain("| Pen | 2 | 1050.5 |");
+  expect(report()).toContain("| 007 | Pen | 1 | 5 | Bo | 3 |");
+  expect(report()).not.toContain("Check your files");
+});
+
+test.each([
+  ["a date that is none", "2027-03-01,A,1,50\n2027-03-01,A,1,5\nsoon,A,1,7", 1, '"soon" in row 4'],
+  ["two currencies", "2027-03-01,A,1,$50\n2027-03-01,A,1,€5", 2, "mixes $ and €"],
+  ["dates in no known spelling", "W09/2027,A,1,50", 1, "could not be read as dates"],
+])("orders with %s are not dropped in silence", async (_, rows, count, cause) => {
+  const { cadre, report } = await starter({
+    files: { "data/orders.csv": `date,sku,quantity,amount\n${rows}` },
+  });
+  const run = succeeded(await cadre.run({ graph: "weekly-report" }));
+  for (const text of [run.text, report()]) {
+    expect(text).toContain(`date or amount cannot be read: ${count}\n`);
+    expect(text).toContain(cause);
+  }
+});

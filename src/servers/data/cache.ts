@@ -12,7 +12,7 @@ export interface Loaded {
 }
 
 /** Raise it when a file would be read differently, so that cached tables are built again. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** The CSV and XLSX files as SQLite tables, shared by every process that serves the folder. */
 export class Cache {
@@ -90,7 +90,7 @@ export class Cache {
     const locale = this.#locale ? readingsOf(this.#locale) : [];
     this.#forget(file);
     const loaded: Loaded = { tables: [], notes: [] };
-    for (const [index, sheet] of (await openSheets(join(this.#dir, file))).entries()) {
+    for (const [index, sheet] of (await openSheets(join(this.#dir, file), this.#locale)).entries()) {
       const tableName = index === 0 ? name : `${name}_${sqlName(sheet.name)}`;
       const place = index === 0 ? file : `${file}, sheet ${sheet.name}`;
       try {

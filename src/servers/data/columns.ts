@@ -3,10 +3,10 @@ import {
   dayFirst,
   decimalComma,
   decimalPoint,
+  digitDate,
   isCode,
   monthFirst,
   type Reading,
-  serialDate,
 } from "./readings.js";
 
 /** A number comes only from a spreadsheet's own numeric cell. */
@@ -20,6 +20,8 @@ export interface Column {
 }
 
 const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|null|none|nan)$/i;
+const DATE_HEADING = /(^|_)(date|datum)$|^date_|日期$|到期日$/;
+const CODE_HEADING = /(^|_)(id|no|code|sku)$|^invoice(_number)?$|[号码]$/;
 
 /** Counts how well two rival readings fit a column. */
 class Contest {
@@ -73,14 +75,16 @@ export class ColumnSurvey {
   empty = true;
   #values = 0;
   #holdsCodes = false;
-  #holdsSerials: boolean;
+  #holdsDigitDates: boolean;
+  readonly #namesThings: boolean;
   readonly #currencies = new Set<string>();
   readonly #numbers = new Contest(decimalPoint, decimalComma);
   readonly #dates = new Contest(dayFirst, monthFirst);
 
   constructor(name: string) {
     this.name = name;
-    this.#holdsSerials = /(^|_)date$|^date_|日期$/.test(name);
+    this.#holdsDigitDates = DATE_HEADING.test(name);
+    this.#namesThings = CODE_HEADING.test(name);
   }
 
   see(cell: Cell, row: number): void {
@@ -88,9 +92,10 @@ export class ColumnSurvey {
     this.empty &&= text === "";
     if (NO_VALUE.test(text)) return;
     this.#values++;
-    this.#holdsSerials &&= serialDate(text) !== undefined;
+    this.#holdsDigitDates &&= digitDate(text) !== undefined;
     if (!/\p{Nd}/u.test(text) && this.#values > this.#numbers.fits + this.#dates.fits + 1) return;
-    this.#holdsCodes ||= isCode(text);
+    // Read as numbers, the invoices 2026.1 and 2026.10 would be one.
+    this.#holdsCodes ||= isCode(text) || (this.#namesThings && /^\d+[.,]\d/.test(text));
     const numbers = this.#numbers.fits;
     this.#numbers.see(cell, row);
     this.#dates.see(cell, row);
@@ -113,10 +118,13 @@ export class ColumnSurvey {
     const { name } = this;
     const contest = this.#contest;
     const text: Column = { name, type: "TEXT", read: (cell) => (cell === "" ? null : String(cell)) };
-    if (!contest) return text;
-    if (this.#holdsSerials) {
-      const note = `column ${name} holds a spreadsheet's day numbers, which were read as dates.`;
-      return { name, type: "DATE", read: (cell) => serialDate(String(cell)) ?? null, note };
+    if (!contest) {
+      if (this.#values === 0 || !DATE_HEADING.test(name)) return text;
+      return { ...text, note: `column ${name} could not be read as dates. Write them as YYYY-MM-DD.` };
+    }
+    if (this.#holdsDigitDates) {
+      const note = `column ${name} holds numbers, which were read as dates.`;
+      return { name, type: "DATE", read: (cell) => digitDate(String(cell)) ?? null, note };
     }
     if (this.#currencies.size > 1) {
       return { ...text, note: `column ${name} mixes ${[...this.#currencies].join(" and ")}, so it is text.` };

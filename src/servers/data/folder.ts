@@ -8,14 +8,10 @@ import {
   type Query,
   quoted,
   type Schema,
+  signature,
   sqlName,
 } from "./query.js";
-import { DATABASE, type Source, SPREADSHEET, sources } from "./sources.js";
-
-export interface Folder {
-  dir: string;
-  locale?: string | undefined;
-}
+import { DATABASE, type Folder, OTHER_SPREADSHEET, type Source, SPREADSHEET, sources } from "./sources.js";
 
 interface Opened {
   db: Database.Database;
@@ -47,7 +43,12 @@ export async function queryFolder(folder: Folder, query: Query, onLoaded: () => 
     if (!/^no such (table|column)/.test(message)) throw error;
     const fault = faults.get(sqlName(message.replace("no such table:", "")));
     const { tables, notes } = await describeFolder(folder, fault ? () => false : undefined);
-    const known = tables.map(({ name, columns }) => `${name}(${columns.map((c) => c.name).join(", ")})`);
+    const known = tables.map(({ name, columns }) =>
+      signature(
+        name,
+        columns.map((column) => column.name),
+      ),
+    );
     throw new Error(
       fault ?? [`${message}. The tables are: ${known.join("; ") || "none"}.`, ...notes].join("\n"),
     );
@@ -100,9 +101,13 @@ async function open({ dir, locale }: Folder, wanted: (source: Source) => boolean
   const spreadsheets = sources(dir, SPREADSHEET).filter((source, _, all) => {
     const twin = all.find((other) => other !== source && other.name === source.name);
     if (twin)
-      fail(source, new Error(`${twin.file} would be the table ${source.name} too. Rename one of them.`));
+      fail(source, new Error(`${twin.file} would be the table ${source.name} too. Remove or rename one.`));
     return !twin;
   });
+  for (const source of sources(dir, OTHER_SPREADSHEET)) {
+    if (!spreadsheets.some(({ name }) => name === source.name) && !faults.has(source.name))
+      fail(source, new Error("its format is not read. Save it as XLSX or CSV."));
+  }
   const cache = new Cache(dir, locale);
   try {
     cache.keepOnly(spreadsheets);

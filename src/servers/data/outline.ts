@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { quoted, sqlName } from "./query.js";
+import { signature, spelled, sqlName } from "./query.js";
 import { openSheets } from "./sheets.js";
-import { DATABASE, type Source, SPREADSHEET, sources } from "./sources.js";
+import { DATABASE, type Folder, type Source, SPREADSHEET, sources } from "./sources.js";
 import { columnNames, findHeader } from "./table.js";
 
 const MAX_LENGTH = 1500;
@@ -10,14 +10,13 @@ const MAX_LENGTH = 1500;
 const MAX_WORKBOOK_BYTES = 100_000;
 
 /** The tables in `data/` with their columns, from headers alone, for whoever writes SQL without asking first. */
-export async function outline(dir: string): Promise<string> {
+export async function outline({ dir, locale }: Folder): Promise<string> {
   let text = "";
   for (const source of [...sources(dir, SPREADSHEET), ...sources(dir, DATABASE)]) {
     const path = join(dir, source.file);
     // What is wrong with a file is reported when it is queried.
-    const tables = await (DATABASE.test(path) ? databaseTables : sheetTables)(source, path).catch(() => [
-      source.name,
-    ]);
+    const reading = DATABASE.test(path) ? databaseTables(source, path) : sheetTables(source, path, locale);
+    const tables = await reading.catch(() => [spelled(source.name)]);
     for (const table of tables) {
       const entry = text.length + table.length > MAX_LENGTH ? table.split("(")[0] : table;
       if (text.length > MAX_LENGTH) return `${text} and more`;
@@ -27,12 +26,12 @@ export async function outline(dir: string): Promise<string> {
   return text;
 }
 
-async function sheetTables({ name }: Source, path: string): Promise<string[]> {
-  if (/\.xlsx$/i.test(path) && statSync(path).size > MAX_WORKBOOK_BYTES) return [name];
-  const tables = (await openSheets(path)).map(async (sheet, index) => {
+async function sheetTables({ name }: Source, path: string, locale: string | undefined): Promise<string[]> {
+  if (/\.xlsx$/i.test(path) && statSync(path).size > MAX_WORKBOOK_BYTES) return [spelled(name)];
+  const tables = (await openSheets(path, locale)).map(async (sheet, index) => {
     const header = await findHeader(sheet);
     const columns = columnNames(header).filter((_, at) => header.cells[at] !== "");
-    return `${index === 0 ? name : `${name}_${sqlName(sheet.name)}`}(${columns.map(spelled).join(", ")})`;
+    return signature(index === 0 ? name : `${name}_${sqlName(sheet.name)}`, columns);
   });
   return (await Promise.allSettled(tables)).flatMap((table) =>
     table.status === "fulfilled" ? table.value : [],
@@ -50,10 +49,8 @@ async function databaseTables({ name }: Source, path: string): Promise<string[]>
     return tables
       .pluck()
       .all()
-      .map((table) => `${name}.${spelled(table)}(${columns.all(table).map(spelled).join(", ")})`);
+      .map((table) => signature(`${name}.${table}`, columns.all(table)));
   } finally {
     db.close();
   }
 }
-
-const spelled = (name: string) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : quoted(name));

@@ -70,6 +70,21 @@ export function quoted(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+/** The reserved words that people use as headings. */
+const RESERVED =
+  /^(add|all|and|as|case|check|default|end|from|group|in|index|limit|not|on|or|order|primary|references|set|table|to|transaction|union|unique|update|user|values|when|where)$/i;
+
+/** A name as it must be written in a query. */
+export function spelled(name: string): string {
+  return /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u.test(name) && !RESERVED.test(name) ? name : quoted(name);
+}
+
+/** `shop.sales(sku, "order")`, with each column's type if `types` are given. */
+export function signature(table: string, columns: string[], types: string[] = []): string {
+  const list = columns.map((column, at) => `${spelled(column)} ${types[at] ?? ""}`.trim());
+  return `${table.split(".").map(spelled).join(".")}(${list.join(", ")})`;
+}
+
 const TOKEN = /'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\/|\$\$[\s\S]*?\$\$|::|(\?\d*|[:@$][\p{L}\p{N}_]+)/gu;
 
 /**

@@ -6,13 +6,17 @@ export interface Reading {
 
 const CURRENCY = /^(?:US\$|R\$|\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB) ?| ?(?:\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|元)$/u;
 
+const SIGNS: Record<string, string> = { US$: "$", USD: "$", EUR: "€", GBP: "£", CNY: "¥", RMB: "¥", 元: "¥" };
+
+/** One sign for each currency, however it is spelt. */
 export function currencyOf(text: string): string | undefined {
-  return CURRENCY.exec(text.replace(/^[-(]|\)$/g, ""))?.[0].trim();
+  const written = CURRENCY.exec(text.replace(/^[-(]|\)$/g, ""))?.[0].trim();
+  return written && (SIGNS[written] ?? written.normalize("NFKC"));
 }
 
-/** Leading zeros, a telephone's plus and more digits than a number holds all mark an identifier. */
+/** Leading zeros, a telephone's plus, more digits than a number holds and `12E45` all mark an identifier. */
 export function isCode(text: string): boolean {
-  return /^(0\d+|\+\d[\d ]{6,}|\d{16,})$/.test(text);
+  return /^(0\d+|\+\d[\d ]{6,}|\d{16,}|\d+e\d+)$/i.test(text);
 }
 
 function numberReading(decimal: "." | ","): Reading {
@@ -40,16 +44,19 @@ function numberReading(decimal: "." | ","): Reading {
   };
 }
 
-const MONTHS = "january february march april may june july august september october november december".split(
-  " ",
-);
+const MONTHS = [
+  "january february march april may june july august september october november december",
+  "januar februar märz april mai juni juli august september oktober november dezember",
+].flatMap((names) => names.split(" "));
+const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+|\s*\(?(星期|周)[一二三四五六日天]\)?/i;
 const TIME = /[T ,]+(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)? ?([ap]m)? ?(Z|[-+]\d\d:?\d\d)?$/i;
 
 function dateReading(dayFirst: boolean): Reading {
   return {
     kind: "date",
-    read(text) {
-      if (text.length < 6 || text.length > 50) return undefined;
+    read(cell) {
+      if (cell.length < 6 || cell.length > 50) return undefined;
+      const text = cell.replace(WEEKDAY, "");
       const time = TIME.exec(text);
       const parts = dateParts(time ? text.slice(0, time.index) : text, dayFirst);
       if (!parts) return undefined;
@@ -74,18 +81,21 @@ function dateParts(text: string, dayFirst: boolean): [year: number, month: numbe
     return dayFirst ? [year, second, first] : [year, first, second];
   }
   const worded = (
-    /^(?<day>\d\d?)(?:st|nd|rd|th|\.)?[- ](?<month>[a-z]{3,9})[-., ]+(?<year>\d{4}|\d\d)$/i.exec(text) ??
-    /^(?:[a-z]+, )?(?<month>[a-z]{3,9})\.? (?<day>\d\d?)(?:st|nd|rd|th)?,? (?<year>\d{4})$/i.exec(text)
+    /^(?<day>\d\d?)(?:st|nd|rd|th|\.)?[- ](?<month>[a-zä]{3,9})[-., ]+(?<year>\d{4}|\d\d)$/i.exec(text) ??
+    /^(?<month>[a-z]{3,9})\.? (?<day>\d\d?)(?:st|nd|rd|th)?,? (?<year>\d{4})$/i.exec(text)
   )?.groups;
   const name = worded?.month?.toLowerCase();
   if (!worded || !name) return undefined;
-  return [Number(worded.year), MONTHS.findIndex((month) => month.startsWith(name)) + 1, Number(worded.day)];
+  const month = (MONTHS.findIndex((each) => each.startsWith(name)) % 12) + 1;
+  return [Number(worded.year), month, Number(worded.day)];
 }
 
 /** Midnight is dropped, since spreadsheets add it to plain dates. */
 function clock([, hour, minute, second = "00", fraction = "", half, zone = ""]: RegExpExecArray): string {
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hour);
-  const time = ` ${twoDigits(hours)}:${minute}:${second}${Number(fraction) ? fraction : ""}${zone}`;
+  // SQLite's date functions take +02:00, and not +0200.
+  const offset = zone.replace(/(\d\d)(\d\d)/, "$1:$2");
+  const time = ` ${twoDigits(hours)}:${minute}:${second}${Number(fraction) ? fraction : ""}${offset}`;
   return time === " 00:00:00" ? "" : time;
 }
 
@@ -96,8 +106,9 @@ export const decimalComma = numberReading(",");
 export const dayFirst = dateReading(true);
 export const monthFirst = dateReading(false);
 
-/** A date whose cell lost its format: days since 30 December 1899. Only 1954 to 2091 is believed. */
-export function serialDate(text: string): string | undefined {
+/** A date in digits alone: 20261015, or a spreadsheet's days since 30 December 1899, from 1954 to 2091. */
+export function digitDate(text: string): string | undefined {
+  if (/^\d{8}$/.test(text)) return dayFirst.read(text.replace(/(....)(..)/, "$1-$2-"))?.toString();
   if (!/^[2-6]\d{4}$/.test(text)) return undefined;
   return new Date(Date.UTC(1899, 11, 30 + Number(text))).toISOString().slice(0, 10);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { markdownTable, markdownText } from "../markdown-table.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
 import { outline } from "./outline.js";
-import type { Answer, Schema } from "./query.js";
+import { type Answer, type Schema, signature } from "./query.js";
 import { Workers } from "./workers.js";
 
 const annotations = { readOnlyHint: true, openWorldHint: false };
@@ -26,7 +26,7 @@ const queryOutput = z.object({
   rows: z.array(z.record(z.string(), z.unknown())),
   rowCount: z.number(),
   truncated: z.boolean(),
-  notes: z.array(z.string()).optional(),
+  notes: z.array(z.string()),
 });
 const schemaOutput = z.object({
   tables: z.array(
@@ -48,7 +48,7 @@ export const createServer: CreateServer = async ({ dir, env }) => {
   const workers = new Workers();
   server.server.onclose = () => workers.close();
 
-  const tables = url ? "" : await outline(dir);
+  const tables = url ? "" : await outline(folder);
 
   addTool(server, "query", {
     description: `Runs one read-only SQL query (${url ? "PostgreSQL" : "SQLite"} dialect) on the business data. ${tables ? `Dates are YYYY-MM-DD text. Tables: ${tables}.` : "The schema tool lists the tables."}`,
@@ -80,8 +80,8 @@ export const createServer: CreateServer = async ({ dir, env }) => {
         ...local.tables.map((table) => ({ ...table, source: "files" })),
       ];
       const lines = tables.map(({ name, columns, source }) => {
-        const list = columns.map((column) => `${column.name} ${column.type}`.trim()).join(", ");
-        return `${name}(${list})${url ? ` source: ${source}` : ""}`;
+        const [names, types] = [columns.map((column) => column.name), columns.map((column) => column.type)];
+        return `${signature(name, names, types)}${url ? ` source: ${source}` : ""}`;
       });
       const text =
         [...lines, ...local.notes].join("\n") ||
@@ -101,7 +101,7 @@ function answerReply({ columns, rows, truncated, notes }: Answer) {
       `Only the first ${rows.length} rows are shown. Aggregate, or page with LIMIT and OFFSET.`,
     );
   return {
-    output: { columns, rows, rowCount: rows.length, truncated, ...(notes.length > 0 && { notes }) },
+    output: { columns, rows, rowCount: rows.length, truncated, notes },
     text: [markdownTable(columns, rows), ...remarks].join("\n\n"),
   };
 }

@@ -14,7 +14,8 @@ interface Line {
   cells: Cell[];
 }
 
-const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt|合计|总计|小计)\s*[:：]?$/i;
+const TOTAL = /^((grand |sub-?)?totals?|sum|(gesamt)?summe|gesamt|合计|总计|小计)\s*[:：]?$/i;
+const SUBTOTAL = /^(sub-?total|zwischensumme|小计)\s*[:：]?$/i;
 const UNIT = /^(\p{Sc}|%|[([（][^\d]{1,12}[)\]）]|USD|EUR|GBP|CNY|pcs|kg|-|元|件)$/u;
 const MAX_COLUMNS = 1000;
 
@@ -66,7 +67,13 @@ export async function findHeader(sheet: Sheet): Promise<Line> {
     .slice(0, firstData < 0 ? undefined : firstData)
     .filter(({ cells }) => !/^(# |sep=)/.test(String(cells[0])));
   const isLabel = ({ cells }: Line) => filled(cells).length === 2 && /[:：]$/.test(String(cells[0]));
-  const header = candidates.find((line) => isWide(line) && !isLabel(line)) ?? candidates.at(-1);
+  // A title as wide as the table is told by the empty row between it and a header that touches its data.
+  const last = candidates.at(-1);
+  const [above, data] = [candidates.at(-2), top[firstData]];
+  const isWords = ({ cells }: Line) => filled(cells).length >= weight && !/\d/.test(cells.join());
+  const standsApart =
+    last && above && isWords(last) && above.row < last.row - 1 && data?.row === last.row + 1;
+  const header = standsApart ? last : (candidates.find((line) => isWide(line) && !isLabel(line)) ?? last);
   if (!header) throw new Error("it has no header. Add a first row that names each column in words.");
   return header;
 }
@@ -83,11 +90,12 @@ function usual(widths: number[]): number {
   return widths.filter((width) => width > 1).sort((a, b) => count(b) - count(a) || b - a)[0] ?? 1;
 }
 
-/** The data rows. Totals and remarks at the very end are left out, and `notes` says so. */
+/** The data rows. Subtotals, and totals and remarks at the very end, are left out, and `notes` says so. */
 async function* body(sheet: Sheet, header: Line, notes: string[]): AsyncIterable<Line> {
   const width = header.cells.length;
   const named = filled(header.cells).length;
   let held: Line[] = [];
+  let subtotals = 0;
   let row = 0;
   for await (const cells of sheet.rows()) {
     if (++row <= header.row || reach(cells) === 0) continue;
@@ -100,6 +108,10 @@ async function* body(sheet: Sheet, header: Line, notes: string[]): AsyncIterable
       throw new Error(
         `row ${row} has ${reach(cells)} cells, but the header in row ${header.row} has ${width}. Name every column, and put quotes around values that hold the separator.`,
       );
+    }
+    if (SUBTOTAL.test(String(filled(cells)[0])) && filled(cells).slice(1).every(isFigure)) {
+      if (++subtotals === 1) notes.push(`row ${row} and any like it were left out as subtotals.`);
+      continue;
     }
     held.push({ row, cells });
     if (held.length <= 10 && mayBeFooter(cells, named)) continue;
@@ -116,6 +128,11 @@ async function* body(sheet: Sheet, header: Line, notes: string[]): AsyncIterable
 function mayBeFooter(cells: Cell[], columns: number): boolean {
   const values = filled(cells);
   const first = String(values[0]);
+  const sparse = columns > 2 && values.length <= columns / 2;
+  // A sum under its column, with no label.
+  if (sparse && cells[0] === "" && values.every(isFigure)) return true;
   if (values.length === 1) return columns > 2 && /[\s:：]|^```$/.test(first);
-  return TOTAL.test(first) && values.slice(1).every((cell) => /\d/.test(String(cell)));
+  // "Total Wine" may be a customer, so a longer label counts only in a row with gaps.
+  const labelled = TOTAL.test(first) || (values.length < columns && /^total /i.test(first));
+  return labelled && values.slice(1).every((cell) => /\d/.test(String(cell)));
 }

@@ -1,6 +1,7 @@
 import { Worker } from "node:worker_threads";
-import { describeFolder, type Folder, queryFolder } from "./folder.js";
+import { describeFolder, queryFolder } from "./folder.js";
 import type { Answer, Query, Schema } from "./query.js";
+import type { Folder } from "./sources.js";
 
 /** A job with no query asks for the schema. */
 export interface Job {
