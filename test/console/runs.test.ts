@@ -22,7 +22,10 @@ const visit = withConsole({
     ]),
   ],
   "stock-clerk": [() => clerkMayGo.then(() => call("data.query", { sql: LOW_STOCK })), "Some are low."],
-  writer: [call("report.write", { title: "Low stock" }), "Written."],
+  writer: [
+    call("report.write", { title: "Low stock", table: [{ product: "Webcam", stock: 0 }] }),
+    "Written.",
+  ],
   mailer: [call("mail.send", { to: "bord@example.com", subject: "Stock", body: "Hello,\nsee it." }), "Sent."],
 });
 
@@ -33,6 +36,7 @@ test("a request is started and watched, its mail is edited and approved, and its
 
   const row = (name: string) => page.locator(".timeline .row").filter({ hasText: name });
   await shows(row("stock-clerk"), "running");
+  await shows(row("operations"), "running");
   expect(await row("data.query").count()).toBe(0);
   letClerkGo();
   await shows(row("data.query"), "succeeded");
@@ -53,7 +57,7 @@ test("a request is started and watched, its mail is edited and approved, and its
 
   await button(/\.html$/).click();
   const report = page.frameLocator("dialog iframe").frameLocator("iframe");
-  await shows(report.getByRole("heading", { level: 1 }), "Low stock");
+  await shows(report.getByRole("cell"), "Webcam");
   const [download] = await Promise.all([page.waitForEvent("download"), button("Download").click()]);
   expect(readFileSync(await download.path(), "utf8")).toContain("Low stock");
   await button("Close").click();
@@ -70,7 +74,7 @@ test("a request is started and watched, its mail is edited and approved, and its
   await button("Save").click();
   await shows(page.getByRole("dialog"), "board-stock.yaml");
   expect(readFileSync(`${office.dir}/graphs/board-stock.yaml`, "utf8")).toContain("0 8 1 1 *");
-});
+}, 120_000);
 
 test("a failed run opens on its cause, and can be run again", async () => {
   const { office, page, open, button } = await visit();

@@ -4,16 +4,24 @@ import { count } from "../format.js";
 
 const ROWS_AT_ONCE = 50;
 
+interface LongListProps<T> {
+  items: T[];
+  class: string;
+  /** How many are shown at first. */
+  first?: number;
+  children(item: T): ComponentChildren;
+}
+
 /** The first rows of a list, and more on request. */
-export function LongList<T>(props: { items: T[]; class: string; children(item: T): ComponentChildren }) {
-  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+export function LongList<T>(props: LongListProps<T>) {
+  const [limit, setLimit] = useState(props.first ?? ROWS_AT_ONCE);
   const left = props.items.length - limit;
   return (
     <ul class={props.class}>
       {props.items.slice(0, limit).map((item) => props.children(item))}
       {left > 0 && (
         <li class="more">
-          <button type="button" onClick={() => setLimit(limit * 4)}>
+          <button type="button" onClick={() => setLimit(Math.max(ROWS_AT_ONCE, limit * 4))}>
             Show more ({count(left)} left)
           </button>
         </li>

@@ -5,9 +5,12 @@ import { path, request } from "../api.js";
 import { fileName } from "../format.js";
 import { useAction, useLoaded } from "../hooks.js";
 import { Dialog } from "../parts/dialog.js";
+import { LongList } from "../parts/list.js";
 import { Fault, When } from "../parts/page.js";
 import { ResultView } from "../parts/value.js";
 
+/** They stand above the result, which hundreds of them would push out of sight. */
+const FILES_AT_FIRST = 4;
 const READABLE = /\.(html?|md|txt|csv|json|eml)$/i;
 
 interface File {
@@ -36,21 +39,18 @@ export function Files({ run }: { run: Run }) {
   const save = (file: File) => action.run(() => download(file));
   return (
     <>
-      <div class="buttons">
-        {files.map((file) => {
+      <LongList items={files} class="buttons files" first={FILES_AT_FIRST}>
+        {(file) => {
           const readable = READABLE.test(file.name);
           return (
-            <button
-              key={file.at}
-              type="button"
-              class="file"
-              onClick={() => (readable ? setOpen : save)(file)}
-            >
-              {readable ? <FileText /> : <Download />} <span class="clip">{file.name}</span>
-            </button>
+            <li key={file.at}>
+              <button type="button" class="file" onClick={() => (readable ? setOpen : save)(file)}>
+                {readable ? <FileText /> : <Download />} <span class="clip">{file.name}</span>
+              </button>
+            </li>
           );
-        })}
-      </div>
+        }}
+      </LongList>
       <Fault of={action} />
       {open && (
         <Dialog

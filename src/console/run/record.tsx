@@ -14,7 +14,10 @@ const DECIDED: Record<string, string> = {
 };
 
 /** What a run did to the world, what people decided, who was told, and what it was given. */
-export function RunRecord({ run: { effects, decisions, notices = [], inputs, request = "" } }: { run: Run }) {
+export function RunRecord({ run }: { run: Run }) {
+  const { effects, decisions, notices = [], inputs, request = "" } = run;
+  // A call that is under way has no outcome on record yet, which is no cause for alarm.
+  const inFlight = run.status === "running" && !run.pending.some(({ kind }) => kind === "unknown_outcome");
   const given = Object.entries({ ...(request.length > 120 && { request }), ...inputs }).filter(
     ([, value]) => value !== "",
   );
@@ -23,7 +26,7 @@ export function RunRecord({ run: { effects, decisions, notices = [], inputs, req
     <article class="card padded stack" aria-label="Record">
       {effects.length > 0 && (
         <Section title={effects.length > 1 ? plural(effects.length, "effect") : "Effect"}>
-          <Effects effects={effects} />
+          <Effects effects={effects} inFlight={inFlight} />
         </Section>
       )}
       {decisions.length > 0 && (
@@ -80,7 +83,7 @@ function Decisions({ decisions }: Pick<Run, "decisions">) {
   );
 }
 
-export function Effects({ effects }: { effects: Effect[] }) {
+export function Effects({ effects, inFlight }: { effects: Effect[]; inFlight?: boolean }) {
   // Among hundreds, those that went wrong must not be out of sight.
   const sorted = effects.toSorted((a, b) => Number(a.status === "done") - Number(b.status === "done"));
   return (
@@ -90,7 +93,8 @@ export function Effects({ effects }: { effects: Effect[] }) {
           <Fold
             summary={
               <>
-                <b>{tool}</b> <span class="clip muted">{gist(args)}</span> <Status status={status} />
+                <b>{tool}</b> <span class="clip muted">{gist(args)}</span>{" "}
+                <Status status={inFlight && status === "unknown" ? "running" : status} />
               </>
             }
           >
