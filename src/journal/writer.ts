@@ -16,7 +16,7 @@ const empty = (): Draft => ({
 });
 
 export interface WriterHooks {
-  /** Written with every batch. */
+  /** Written whole with the first batch and the last. In between, only what has been spent can change. */
   state(): Partial<RunState>;
   onEvent(event: RunEvent): void;
   /** Nothing more can be written. */
@@ -28,6 +28,7 @@ export class Writer {
   private batch: Draft | undefined;
   private last: Promise<void> = Promise.resolve();
   private seq: number;
+  private begun = false;
   private readonly store: Store;
   private readonly lease: Lease;
   private readonly hooks: WriterHooks;
@@ -74,8 +75,12 @@ export class Writer {
 
   private async commit(batch: Draft): Promise<void> {
     this.batch = undefined;
+    const whole = this.hooks.state();
+    // Setting a column rewrites its indexes, even to the same value.
+    const state = this.begun ? { usage: whole.usage, activeMs: whole.activeMs } : whole;
+    this.begun = true;
     try {
-      await this.store.commit(this.lease, { ...batch, state: this.hooks.state() });
+      await this.store.commit(this.lease, { ...batch, state });
     } catch (error) {
       this.hooks.onBroken(error);
       throw new Halt("lost");

@@ -101,6 +101,14 @@ export class ScopedSaver extends BaseCheckpointSaver {
   }
 }
 
+/**
+ * For Cadre's own graphs. Pending writes keep one node's work while another in its superstep is unfinished,
+ * and these graphs run one node at a time, each of which replays from the records.
+ */
+export class UnitSaver extends ScopedSaver {
+  override async putWrites() {}
+}
+
 function stored({ configurable }: RunnableConfig): RunnableConfig {
   const [thread_id, scope] = String(configurable?.thread_id).split(SEPARATOR);
   // Only a user's own graph has namespaces below its scope.
@@ -123,11 +131,15 @@ export function detached<T>(work: () => T): T {
 
 export interface UnitGraph {
   checkpointer?: BaseCheckpointSaver | boolean;
-  invoke(input: { progress: Progress } | null, config: object): Promise<{ progress?: Progress }>;
+  invoke(input: object | null, config: object): Promise<{ progress?: Progress }>;
 }
 
-/** Starts an agent's graph, or resumes it from its checkpoint. */
-export async function runGraph<A extends Assignment>(graph: UnitGraph, assignment: A): Promise<Ending> {
+/** Starts an agent's graph at the node `first`, or resumes it from its checkpoint. */
+export async function runGraph<A extends Assignment>(
+  graph: UnitGraph,
+  first: string,
+  assignment: A,
+): Promise<Ending> {
   const { scope } = assignment.desk;
   const configurable = { thread_id: threadOf(assignment.desk) };
   const begun = await (graph.checkpointer as BaseCheckpointSaver).getTuple({ configurable });
@@ -138,9 +150,9 @@ export async function runGraph<A extends Assignment>(graph: UnitGraph, assignmen
     recursionLimit: Number.MAX_SAFE_INTEGER,
     durability: "async",
   };
-  const { progress } = await detached(() =>
-    graph.invoke(begun ? null : { progress: { turn: 1, tries: 0 } }, config),
-  );
+  // Going through START would cost each agent a superstep and a checkpoint more.
+  const input = begun ? null : new Command({ goto: first, update: { progress: { turn: 1, tries: 0 } } });
+  const { progress } = await detached(() => graph.invoke(input, config));
   if (assignment.halt !== undefined) throw assignment.halt;
   if (!progress?.ending) throw new Error(`The graph at ${scope} stopped without an ending.`);
   return progress.ending;

@@ -6,7 +6,7 @@ import { type BriefRecord, briefKey } from "../journal/records.js";
 import { type Brief, type Desk, type Ending, SMALL_RESULT_CHARS } from "./brief.js";
 import { employeeGraph } from "./employee/graph.js";
 import type { Loop } from "./employee/turns.js";
-import { runGraph, ScopedSaver } from "./graph.js";
+import { runGraph, UnitSaver } from "./graph.js";
 import { type HostedGraph, runHosted } from "./hosted.js";
 import { leadGraph } from "./lead/graph.js";
 import { runSkillScript } from "./script.js";
@@ -26,7 +26,7 @@ export function performer(
   checkpointer: BaseCheckpointSaver,
   hosted: (agent: string) => HostedGraph | undefined,
 ): Desk["perform"] {
-  const saver = new ScopedSaver(checkpointer);
+  const saver = new UnitSaver(checkpointer);
   const lead = leadGraph(saver);
   const employee = employeeGraph(saver);
 
@@ -60,12 +60,12 @@ export function performer(
       brief = { ...brief, recalled: await recall(desk, brief.task) };
     }
     if (brief.written || isLead(agent) || agent.mode === "plan" || planOnly) {
-      const ending = await runGraph(lead, { desk, brief });
+      const ending = await runGraph(lead, brief.written ? "dispatch" : "plan", { desk, brief });
       if (skill && ending.error) recordBrief(desk, brief);
       return ending;
     }
     recordBrief(desk, brief);
-    return runGraph<Loop>(employee, {
+    return runGraph<Loop>(employee, "think", {
       desk,
       brief,
       turns: [],

@@ -1,10 +1,4 @@
-import {
-  type BaseCheckpointSaver,
-  END,
-  type LangGraphRunnableConfig,
-  START,
-  StateGraph,
-} from "@langchain/langgraph";
+import { type BaseCheckpointSaver, END, START, StateGraph } from "@langchain/langgraph";
 import { isObject, type Json } from "../../core/json.js";
 import type { Brief, Desk, Ending } from "../brief.js";
 import { type Assignment, end, type Move, node, type Progress, type UnitGraph, UnitState } from "../graph.js";
@@ -63,15 +57,12 @@ async function dispatchNode({ desk, brief }: Assignment, progress: Progress): Pr
   return { to: "review", progress };
 }
 
-const entry = (_state: unknown, config: LangGraphRunnableConfig) =>
-  (config.context as { assignment: Assignment }).assignment.brief.written ? "dispatch" : "plan";
-
-/** The graph of the director, of every manager, and of an employee that plans or is given steps. */
+/** The graph of the director, of every manager, and of an employee that plans. Given steps enter at `dispatch`. */
 export function leadGraph(checkpointer: BaseCheckpointSaver): UnitGraph {
   return new StateGraph(UnitState)
     .addNode("plan", node(plan), { ends: ["plan", "dispatch", END] })
     .addNode("dispatch", node(dispatchNode), { ends: ["review", END] })
     .addNode("review", node(review), { ends: ["plan", END] })
-    .addConditionalEdges(START, entry, ["plan", "dispatch"])
+    .addEdge(START, "plan")
     .compile({ checkpointer, name: "lead" });
 }
