@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { isCadreError } from "../../core/errors.js";
+import { framesResults, INLINE_CHARS, inputNameFor, lastSteps } from "../../core/handover.js";
 import { type Json, type JsonObject, shorten, stringsIn } from "../../core/json.js";
 import { needsOf, referencesIn } from "../../core/needs.js";
 import type { Agent, Organisation } from "../../core/organisation.js";
@@ -11,9 +12,6 @@ import type { Round } from "../../units/lead/rounds.js";
 import { shortened } from "./shorten.js";
 import { type Handle, type Handles, inputHandle, Sight } from "./sight.js";
 import { datesIn, escapedValue, marksOf, mentions, piecesOf, reference } from "./wording.js";
-
-/** The dispatcher puts a value of up to this length into a task, and a planner sees no more of an input. */
-const INLINE_CHARS = 300;
 
 /** A run that succeeded, and what freezing it finds. */
 export interface Past {
@@ -91,15 +89,14 @@ function inputsInside({ organisation }: Past, work: Work, steps: Steps, passed: 
 }
 
 /** What the lead's review gave: the plan's `output` where that could be used, and else the last results. */
-function outputOf({ steps, output }: Plan, sight: Sight): Json | undefined {
+function outputOf(plan: Plan, sight: Sight): Json | undefined {
+  const { steps, output } = plan;
   const whole = (id: string | undefined) => reference(["steps", id ?? "", "output"]);
-  const taken = new Set(Object.values(steps).flatMap((step) => needsOf(step, "model")));
-  const last = Object.keys(steps).filter((id) => !taken.has(id));
+  const last = lastSteps(Object.entries(steps).map(([id, step]) => ({ id, step }))).map(({ id }) => id);
   let given: Json =
     last.length === 1 ? whole(last[0]) : Object.fromEntries(last.map((id) => [id, whole(id)]));
   try {
-    if (referencesIn(output, "model").some(([root]) => root === "steps"))
-      given = sight.liquid(output ?? null);
+    if (framesResults(plan)) given = sight.liquid(output ?? null);
   } catch (error) {
     if (!isCadreError(error) || error.code !== "bad_reference") throw error;
   }
@@ -175,10 +172,12 @@ function briefOf(past: Past, step: Step, sight: Sight) {
   /** The input under which a long value travels, so that no model reads it as part of its task. */
   const nameOf = (handle: Handle): string | undefined => {
     if (past.results.textOf(handle.value).length <= INLINE_CHARS) return undefined;
-    const names = Object.keys(inputs);
-    const known = names.find((name) => inputs[name]?.value === handle.value);
-    if (known || step.skill) return known;
-    const name = `data${names.length + 1}`;
+    const name = inputNameFor(
+      handle.value,
+      Object.entries(inputs).map(([key, { value }]) => [key, value]),
+    );
+    if (inputs[name]?.value === handle.value) return name;
+    if (step.skill) return undefined;
     inputs[name] = handle;
     extra[name] = reference(handle.path(false));
     return name;

@@ -1,6 +1,6 @@
 import { CadreError, errorCodes, type Failure, failureOf, isCadreError } from "../../core/errors.js";
+import { framesResults, lastSteps } from "../../core/handover.js";
 import { asText, hashValue } from "../../core/json.js";
-import { needsOf, referencesIn } from "../../core/needs.js";
 import { expand } from "../../core/references.js";
 import { askPerson } from "../../tools/gate/question.js";
 import type { Ending } from "../brief.js";
@@ -23,24 +23,17 @@ const REPLANS = 2;
 
 /** The results that no other step took in. Several are given by id, and read one after the other. */
 async function lastResults({ desk }: Assignment, rounds: Round[]): Promise<string | undefined> {
-  const steps = finished(desk, rounds);
-  const taken = new Set(
-    steps.flatMap(({ id, step }) => needsOf(step, "model").filter((need) => need !== id)),
-  );
-  const last = steps.filter(({ id }) => !taken.has(id));
+  const last = lastSteps(finished(desk, rounds));
   if (last.length <= 1) return last[0]?.outcome.result;
   const views = Object.entries(await viewsOf(desk, last));
   const output = Object.fromEntries(views.map(([id, view]) => [id, view.output]));
   return desk.run.results.keep(output, views.map(([, view]) => view.text).join("\n\n")).id;
 }
 
-/** Words written before the results were known count only as a frame around references to them. */
 async function answer(assignment: Assignment, rounds: Round[], { plan }: Round): Promise<string | undefined> {
   const { desk, brief } = assignment;
   const { results, constants } = desk.run;
-  const blind =
-    Object.keys(plan.steps).length > 0 &&
-    !referencesIn(plan.output, "model").some(([root]) => root === "steps");
+  const blind = Object.keys(plan.steps).length > 0 && !framesResults(plan);
   if (plan.output === undefined || blind) return lastResults(assignment, rounds);
   try {
     const scope = { ...constants, inputs: brief.inputs, steps: await viewsOf(desk, finished(desk, rounds)) };

@@ -1,5 +1,6 @@
 import { toMs } from "../../core/duration.js";
 import { CadreError } from "../../core/errors.js";
+import { INLINE_CHARS, inputNameFor } from "../../core/handover.js";
 import { asText, type Json, type JsonObject } from "../../core/json.js";
 import type { Message } from "../../core/model.js";
 import { referencesIn } from "../../core/needs.js";
@@ -12,9 +13,6 @@ import { type Brief, type Desk, type Ending, type Frame, scopeOf } from "../brie
 import { fitted, missingEffect, review } from "../checks.js";
 import { flagFigures } from "../figures.js";
 import { complete } from "../model-call.js";
-
-/** A value that a model refers to in a task is put in if it is this short, and else handed on as an input. */
-const INLINE_CHARS = 300;
 
 export function fill(place: Place, value: Json, frame: Frame): Json {
   return frame.author ? expand(value, scopeOf(place, frame), frame.author, place.run.results.textOf) : value;
@@ -42,8 +40,7 @@ function briefFor(desk: Desk, step: Step, frame: Frame): Brief {
   const handOn = (value: Json) => {
     const text = desk.run.results.textOf(value);
     if (text.length <= INLINE_CHARS) return text;
-    const name =
-      Object.keys(inputs).find((key) => inputs[key] === value) ?? `data${Object.keys(inputs).length + 1}`;
+    const name = inputNameFor(value, Object.entries(inputs));
     inputs[name] = value;
     return `\${{ inputs.${name} }}`;
   };
