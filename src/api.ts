@@ -54,8 +54,8 @@ export interface Cadre {
   /** Drafts of skills, learnt from runs. */
   readonly skills: Skills;
 
-  /** What is doubtful or not set up. `model` is the default model's name, if there is one. */
-  check(): Promise<{ warnings: string[]; model?: string }>;
+  /** What is doubtful or not set up. `model` is the default model's name, if there is one. It opens no store. */
+  check(): Promise<{ warnings: string[]; model?: string; schedules: Omit<ScheduleStatus, "recent">[] }>;
   /** Reads the files again, for new runs. If they are wrong it throws, and the last good ones stay in use. */
   reload(): Promise<void>;
 

@@ -135,14 +135,15 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
     },
     memory: remembered.memory,
     skills: openSkills(engine),
-    async check() {
-      const { setup } = company;
-      const unattended = await (await import("./schedule/check.js")).scheduleWarnings(setup);
-      return {
-        warnings: [...setup.warnings, ...unconfigured(setup), ...unattended],
-        model: defaultModel(setup),
-      };
-    },
+    check: () =>
+      company.using(async (setup) => {
+        const unattended = await (await import("./schedule/check.js")).scheduleWarnings(setup);
+        return {
+          warnings: [...setup.warnings, ...unconfigured(setup), ...unattended],
+          model: defaultModel(setup),
+          schedules: (await import("./schedule/status.js")).upcoming(setup),
+        };
+      }),
     reload: () => company.reload(),
     run,
     stream: (job, { signal } = {}) => streamOf((carrying) => run(job, carrying), signal),

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { AGENTS, company } from "../company.js";
 
@@ -77,4 +78,12 @@ test("does not wait out a server that never answers", async () => {
   vi.advanceTimersByTime(10_000);
   vi.useRealTimers();
   expect((await checking).warnings).toEqual([expect.stringContaining("was not checked for mute.read")]);
+});
+
+test("gives the next times without opening the store", async () => {
+  const files = { "graphs/weekly.yaml": JSON.stringify({ on, steps: { a: { template: "a" } } }) };
+  const { cadre, dir } = await company({}, { files });
+  const [{ graph, next }] = (await cadre.check()).schedules;
+  expect([graph, next.length]).toEqual(["weekly", 3]);
+  expect(existsSync(join(dir, ".cadre"))).toBe(false);
 });

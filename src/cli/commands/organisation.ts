@@ -28,7 +28,7 @@ async function init(cli: Cli, folder = "."): Promise<void> {
 
 async function check(cli: Cli): Promise<void> {
   const [cadre, view] = await Promise.all([cli.open(), import("../views/organisation.js")]);
-  const findings = { ...(await cadre.check()), schedules: await cadre.schedules() };
+  const findings = await cadre.check();
   cli.print(view.inventory(cadre.organisation, findings), () =>
     view.organisationView(cadre.organisation, findings, widthOf(process.stdout)),
   );

@@ -6,7 +6,7 @@ import { count, oneLine, paragraphs, section, time } from "./words.js";
 export interface Findings {
   warnings: string[];
   model?: string;
-  schedules: ScheduleStatus[];
+  schedules: Omit<ScheduleStatus, "recent">[];
 }
 
 const formOf = ({ entry, plan }: Skill) => (entry ? "script" : plan ? "steps" : "instructions");
@@ -49,7 +49,7 @@ function agentLines({ director, agents }: Organisation, width: number): string[]
   return table(rows, width);
 }
 
-function graphLines(graphs: Graph[], schedules: ScheduleStatus[], width: number): string[] {
+function graphLines(graphs: Graph[], schedules: Findings["schedules"], width: number): string[] {
   const heads = table(
     graphs.map(({ name, description }) => [name, oneLine(description)]),
     width,
