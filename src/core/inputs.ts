@@ -14,9 +14,11 @@ export function missingInputs(declared: Inputs, given: JsonObject): string[] {
 /** Command lines, forms and small models give every value as text. */
 function convert(input: Input, value: Json): Json {
   if (input.type === "string") return typeof value === "object" ? value : String(value);
-  if (input.type === undefined || typeof value !== "string") return value;
+  // With no `type`, the default shows what is meant.
+  const type = input.type ?? typeof (input.default ?? input.enum?.[0] ?? "");
+  if (type === "string" || typeof value !== "string") return value;
   try {
-    return JSON.parse(input.type === "boolean" ? value.toLowerCase() : value);
+    return JSON.parse(type === "boolean" ? value.toLowerCase() : value);
   } catch {
     return value;
   }
@@ -30,7 +32,8 @@ export function resolveInputs(owner: string, declared: Inputs, given: JsonObject
     const value = convert(input, given[name] ?? input.default ?? null);
     const schema = { ...(input.type && { type: input.type }), ...(input.enum && { enum: input.enum }) };
     const reason = value === null ? undefined : misfit(schema, value);
-    if (reason) throw new CadreError("invalid_input", `The input "${name}" of ${owner} is wrong. ${reason}`);
+    if (reason)
+      throw new CadreError("invalid_input", `${owner} has a wrong value for the input "${name}". ${reason}`);
     return [name, value];
   });
   return Object.fromEntries(entries);

@@ -1,3 +1,4 @@
+import { timeOf } from "./duration.js";
 import { messageOf, suggest } from "./errors.js";
 import { missingInputs, unknownInput } from "./inputs.js";
 import { REMEMBER } from "./memory.js";
@@ -5,7 +6,7 @@ import { dependencies, expandedFields, findCycle, needsOf, referencesIn } from "
 import { type Agent, isLead, type Organisation } from "./organisation.js";
 import { matchesTool, toolName } from "./permissions.js";
 import { kindOf, kindsOf, type Plan, type Step } from "./plan.js";
-import type { Author, Path } from "./references.js";
+import { type Author, isAlwaysText, type Path } from "./references.js";
 
 /** What is wrong, and where in the plan: `["steps", "send", "agent"]`. */
 export interface Fault {
@@ -21,8 +22,16 @@ export interface Surroundings {
   /** The names under `inputs`, and the ids of steps outside the plan that it can see. */
   inputs: readonly string[];
   steps?: readonly string[];
+}
+
+/** The surroundings of one step. */
+interface Spot extends Omit<Surroundings, "steps"> {
+  /** The ids in each list of steps that it can see. */
+  lists: readonly ReadonlySet<string>[];
   inForEach?: boolean;
 }
+
+const sees = ({ lists }: Spot, id: string) => lists.some((ids) => ids.has(id));
 
 const FIELDS: Record<string, string[]> = {
   steps: ["output", "text", "files", "status", "error"],
@@ -43,20 +52,25 @@ export function whoHolds(agents: Organisation["agents"], tool: string, own: read
     : suggest(tool, own);
 }
 
-function referenceFault([root, name, field]: Path, at: Surroundings): string | undefined {
+function referenceFault([root, name, field]: Path, at: Spot): string | undefined {
   const unknown = (what: string, given: unknown, valid: readonly string[] = []) =>
     given === undefined || valid.includes(String(given))
       ? undefined
       : `There is no ${what} "${given}". ${suggest(String(given), valid)}`;
+  if (root === "inputs" && name !== undefined && at.inputs.length === 0 && at.author === "person")
+    return `There is no input "${name}". Declare it under inputs, at the top of this file.`;
   if (root === "inputs") return unknown("input", name, at.inputs);
-  if (root === "steps")
-    return unknown("step", name, at.steps) ?? unknown("field of a step", field, FIELDS.steps);
+  if (root === "steps") {
+    if (sees(at, String(name))) return unknown("field of a step", field, FIELDS.steps);
+    const ids = at.lists.flatMap((list) => [...list]);
+    return unknown("step", name, ids);
+  }
   if (root === "item") return at.inForEach ? undefined : "`item` exists only in a step with forEach.";
   if (root === "run" || root === "previous") return unknown(`field of ${root}`, name, FIELDS[root]);
   return unknown("reference", root, ["inputs", "steps", "run", "previous", "item"]);
 }
 
-function* referenceFaults(value: unknown, path: Path, at: Surroundings): Generator<Fault> {
+function* referenceFaults(value: unknown, path: Path, at: Spot): Generator<Fault> {
   try {
     for (const reference of referencesIn(value, at.author)) {
       const message = referenceFault(reference, at);
@@ -80,6 +94,7 @@ function shapeFault(step: Step): [field: string | undefined, message: string] | 
     return ["agent", "Say what the agent is to do, with task, skill, tool or steps."];
   }
   if (step.steps && kind !== "agent") return ["steps", "Nested steps need an agent to run them."];
+  if (step.steps && Object.keys(step.steps).length === 0) return ["steps", "Write at least one step."];
   if (step.task !== undefined && kind !== "agent" && kind !== "skill")
     return ["task", "A task needs an agent."];
   if (step.output !== undefined && !step.steps) return ["output", "`output` goes with nested steps."];
@@ -89,7 +104,7 @@ function shapeFault(step: Step): [field: string | undefined, message: string] | 
 }
 
 /** The agent that does the step's work, or why there is none. */
-function doerOf(step: Step, { organisation, agent, author }: Surroundings): Agent | string {
+function doerOf(step: Step, { organisation, agent, author }: Spot): Agent | string {
   // The only way for a graph to leave a task to the director itself.
   if (author === "person" && step.agent === agent.name) return agent;
   let doer = agent;
@@ -105,7 +120,7 @@ function doerOf(step: Step, { organisation, agent, author }: Surroundings): Agen
   return doer;
 }
 
-function* workFaults(step: Step, doer: Agent, path: Path, at: Surroundings): Generator<Fault> {
+function* workFaults(step: Step, doer: Agent, path: Path, at: Spot): Generator<Fault> {
   const { agents, skills } = at.organisation;
   if (step.tool && (isLead(doer) || !holdsTool(doer, toolName(step.tool)))) {
     const hint = whoHolds(agents, toolName(step.tool), doer.tools);
@@ -133,9 +148,23 @@ function* workFaults(step: Step, doer: Agent, path: Path, at: Surroundings): Gen
   }
 }
 
-function* stepFaults(step: Step, path: Path, at: Surroundings): Generator<Fault> {
+/** What would otherwise go wrong only once the steps before it had run. */
+function* valueFaults({ if: condition, wait }: Step, path: Path): Generator<Fault> {
+  if (typeof condition === "string" && isAlwaysText(condition)) {
+    const message = "This is text, and so always true. Put the whole condition inside one ${{ }}.";
+    yield { path: [...path, "if"], message };
+  }
+  try {
+    if (typeof wait === "object" && !wait.until.includes("{")) timeOf(wait.until);
+  } catch (error) {
+    yield { path: [...path, "wait", "until"], message: messageOf(error) };
+  }
+}
+
+function* stepFaults(step: Step, path: Path, at: Spot): Generator<Fault> {
   const shape = shapeFault(step);
   if (shape) return yield { path: shape[0] ? [...path, shape[0]] : path, message: shape[1] };
+  yield* valueFaults(step, path);
   for (const need of step.needs ?? []) {
     const message = referenceFault(["steps", need], at);
     if (message) yield { path: [...path, "needs"], message };
@@ -154,8 +183,8 @@ function* stepFaults(step: Step, path: Path, at: Surroundings): Generator<Fault>
     yield* planFaults({ steps: step.steps, output: step.output }, path, { ...inside, agent: doer });
 }
 
-function* planFaults(plan: Plan, path: Path, outside: Surroundings): Generator<Fault> {
-  const at = { ...outside, steps: [...Object.keys(plan.steps), ...(outside.steps ?? [])] };
+function* planFaults(plan: Plan, path: Path, outside: Spot): Generator<Fault> {
+  const at = { ...outside, lists: [new Set(Object.keys(plan.steps)), ...outside.lists] };
   const faults = Object.entries(plan.steps).flatMap(([id, step]) => [
     ...stepFaults(step, [...path, "steps", id], at),
   ]);
@@ -163,7 +192,7 @@ function* planFaults(plan: Plan, path: Path, outside: Surroundings): Generator<F
   yield* referenceFaults(plan.output, [...path, "output"], at);
   if (faults.length > 0) return;
   const selfish = Object.entries(plan.steps).find(
-    ([id, step]) => !outside.steps?.includes(id) && needsOf(step, at.author).includes(id),
+    ([id, step]) => !sees(outside, id) && needsOf(step, at.author).includes(id),
   );
   const cycle = selfish ? [selfish[0], selfish[0]] : findCycle(dependencies(plan.steps, at.author));
   if (cycle?.[0]) {
@@ -176,5 +205,5 @@ function* planFaults(plan: Plan, path: Path, outside: Surroundings): Generator<F
 
 /** Checks names, references and cycles, in a plan by a person or by a model. */
 export function checkPlan(plan: Plan, surroundings: Surroundings): Fault[] {
-  return [...planFaults(plan, [], surroundings)];
+  return [...planFaults(plan, [], { ...surroundings, lists: [new Set(surroundings.steps)] })];
 }

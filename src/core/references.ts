@@ -1,4 +1,4 @@
-import { Liquid, Output, type Template } from "liquidjs";
+import { Liquid, Output, type Template, TypeGuards } from "liquidjs";
 import { CadreError, messageOf, suggest } from "./errors.js";
 import { asText, isObject, type Json, mapStrings } from "./json.js";
 
@@ -18,6 +18,8 @@ const liquid = new Liquid({
   outputDelimiterLeft: "${{",
   outputEscape: asText,
   strictVariables: true,
+  // `| default:` and `{% if %}` are how a person says that a field may be missing.
+  lenientIf: true,
   strictFilters: true,
   ownPropertyOnly: true,
   templates: {},
@@ -36,13 +38,26 @@ function parse(text: string): Template[] {
   return templates;
 }
 
-const isLiquid = (text: string) => text.includes("${{") || text.includes("{%");
+const isLiquid = (text: string) => text.includes("${{") || (text.includes("{%") && text.includes("%}"));
+
+const GRAMMAR =
+  "Liquid has ==, !=, <, >, <=, >=, contains, not, and, or, and filters such as `| plus: 1`; no brackets or calls";
+
+/** Liquid's words for a fault, and ours. */
+const WORDINGS: [RegExp, string][] = [
+  [/^undefined variable: (.*)/s, "There is no $1"],
+  [/^undefined filter: (.*)/s, 'Liquid has no filter "$1"'],
+  [/^(expected "\|"|invalid value expression|invalid range).*/s, `This reference cannot be read. ${GRAMMAR}`],
+  [
+    /^(?:output|tag) (.* not (?:closed|found))$/s,
+    "The reference or tag $1. If it is meant as text, put it between {% raw %} and {% endraw %}",
+  ],
+];
 
 function refusal(text: string, error: unknown): CadreError {
   const hint = /&&|\|\|/.test(text) ? " Conditions use `and` and `or`." : "";
-  const cause = messageOf(error)
-    .replace(/, line:\d+, col:\d+.*/s, "")
-    .replace(/^undefined variable: (.*)/, "There is no $1");
+  const said = messageOf(error).replace(/, line:\d+, col:\d+.*/s, "");
+  const cause = WORDINGS.reduce((words, [theirs, ours]) => words.replace(theirs, ours), said);
   return new CadreError("bad_reference", `${cause}.${hint}`, { cause: error });
 }
 
@@ -106,6 +121,15 @@ export function withoutReferences(text: string): string {
   return text.replace(PLAIN_REFERENCE, " ");
 }
 
+/** Liquid would take `a ==` and `a b`, and give them a value. */
+function isIllFormed(template: Template): boolean {
+  if (!(template instanceof Output)) return false;
+  const { postfix } = template.value.initial;
+  const operators = postfix.filter(TypeGuards.isOperatorToken);
+  const joins = operators.filter(({ operator }) => operator !== "not");
+  return postfix.length - operators.length !== joins.length + 1;
+}
+
 /** The paths that `text` reads. Throws `bad_reference` if it does not parse. */
 export function pathsIn(text: string, author: Author): Path[] {
   if (author === "model") {
@@ -116,6 +140,7 @@ export function pathsIn(text: string, author: Author): Path[] {
   if (!isLiquid(text)) return [];
   try {
     if (/\$\{\{[^}"']*(&&|\|\|)/.test(text)) throw new Error("Liquid has no && or ||");
+    if (parse(text).some(isIllFormed)) throw new Error("invalid value expression");
     return liquid.globalVariableSegmentsSync(parse(text), { partials: false }).map((segments) => {
       const computed = segments.findIndex((segment) => Array.isArray(segment));
       return (computed < 0 ? segments : segments.slice(0, computed)) as Path;
@@ -128,4 +153,11 @@ export function pathsIn(text: string, author: Author): Path[] {
 /** A condition may be written with or without `${{ }}` around it. */
 export function asReference(condition: string): string {
   return isLiquid(condition) ? condition.trim() : `\${{ ${condition} }}`;
+}
+
+/** Whether a condition has text outside its references, as in `${{ count }} > 10`, which makes it always true. */
+export function isAlwaysText(condition: string): boolean {
+  const [before = "", ...rest] = asReference(condition).split("${{");
+  const outside = before + rest.map((part) => part.slice(part.lastIndexOf("}}") + 2)).join("");
+  return !condition.includes("{%") && outside.trim() !== "";
 }

@@ -18,7 +18,7 @@ function entryOf(document: Document, origin: string, written: unknown, otherwise
   if (!fields) return { name, document, origin, value: undefined };
   const { version: _, on, description = "", inputs = {}, ...rest } = fields;
   validate(document, graphSchema.shape.name, name, { at: ["name"] });
-  checkDefaults(document, ["inputs"], name, inputs);
+  checkDefaults(document, ["inputs"], `The graph ${name}`, inputs);
   return {
     name,
     document,

@@ -70,9 +70,9 @@ function readPlan(entry: SkillEntry, documents: Documents): Pick<Skill, "inputs"
     stepsDocument && validate(stepsDocument, skillStepsSchema, readYaml(documents, stepsDocument));
   const inputs =
     inputsDocument && validate(inputsDocument, inputsSchema, readYaml(documents, inputsDocument));
-  if (inputs) checkDefaults(inputsDocument, [], entry.name, inputs);
+  if (inputs) checkDefaults(inputsDocument, [], `The skill ${entry.name}`, inputs);
   if (stepsDocument && written?.inputs) {
-    checkDefaults(stepsDocument, ["inputs"], entry.name, written.inputs);
+    checkDefaults(stepsDocument, ["inputs"], `The skill ${entry.name}`, written.inputs);
     if (inputs) stepsDocument.fault(["inputs"], "The inputs are in inputs.yaml too. Keep one of the two.");
   }
   return {
@@ -121,7 +121,7 @@ function fromCode(definition: SkillDefinition, index: number, documents: Documen
   const fields = validate(document, codeSkillSchema, { ...definition });
   if (!fields) return entry;
   const { description, instructions = "", inputs = {}, steps, output } = fields;
-  checkDefaults(document, ["inputs"], name, inputs);
+  checkDefaults(document, ["inputs"], `The skill ${name}`, inputs);
   const tools = splitTools(fields["allowed-tools"]);
   const plan = steps && { steps, output };
   return { ...entry, value: { name, description, instructions, tools, inputs, plan, files: {} } };

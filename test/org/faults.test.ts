@@ -86,6 +86,13 @@ const cases: [Files, string][] = [
   [step("template: ${{ steps.b.output }}"), 'graphs/g.yaml:3:15  There is no step "b".'],
   [step("template: ${{ run.id | append: 'x' }}"), "graphs/g.yaml:3:15  Put this value in quotes"],
   [step("template: {{ run.id }}"), "graphs/g.yaml:3:16  A reference is written ${{ }}"],
+  [step("template: x\nif: ${{ run.date }} > 10"), "graphs/g.yaml:4:9  This is text, and so always true."],
+  [step("template: x\nif: run.date =="), "graphs/g.yaml:4:9  This reference cannot be read."],
+  [step("template: ${{ run.date + 1 }}"), "graphs/g.yaml:3:15  This reference cannot be read."],
+  [step("template: a {% b %}"), "put it between {% raw %} and {% endraw %}."],
+  [step("wait: { until: tomorrow }"), "graphs/g.yaml:3:20  Write `until` as"],
+  [step("wait: { until: 2027-02-30 }"), 'graphs/g.yaml:3:20  There is no such time as "2027-02-30".'],
+  [step("agent: operations\nsteps: {}"), "Write at least one step."],
   [step("wait: soon"), "graphs/g.yaml:3:11  Write a duration such as"],
   [
     step("template: x\neffects: requird"),
@@ -104,7 +111,7 @@ const cases: [Files, string][] = [
   [graph("version: 2\nfuture: true"), "graphs/g.yaml:1:10  This is version 2"],
   [
     graph("inputs: { n: { type: integer, default: x } }\nsteps: { a: { template: x } }"),
-    'graphs/g.yaml:1:40  The input "n" of g is wrong.',
+    'graphs/g.yaml:1:40  The graph g has a wrong value for the input "n".',
   ],
   [graph(laughs.join("\n")), "graphs/g.yaml:1:1  Excessive alias count"],
   [graph("steps: &a { a: { steps: *a } }"), "This is nested more than 100 deep."],
