@@ -14,7 +14,7 @@ test("prints the result to stdout and the progress to stderr, and looks after th
   expect(ran).toMatchObject({ status: 0, stdout: "Hello a=b 3\n" });
   expect(ran.stderr).toMatch(/Run one started.*hello \(director\) succeeded.*no model calls/s);
 
-  expect((await json("runs")).value).toMatchObject([{ id: "one", status: "succeeded", graph: "job" }]);
+  expect((await json("runs")).value).toEqual([(await json("show", "one")).value]);
   expect((await json("runs", "--status", "failed")).value).toEqual([]);
   expect((await cadre("show", "one")).stdout).toMatch(/└─ ✓ hello.*Output\n {2}Hello a=b 3/s);
   const again = await json("rerun", "one", "--from", "hello", "--id", "two");

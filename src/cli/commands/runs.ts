@@ -1,6 +1,9 @@
 import { type Command, Option } from "commander";
+import type { Cadre } from "../../api.js";
+import { isCadreError } from "../../core/errors.js";
 import type { Limits } from "../../core/limits.js";
 import type { SaveOptions } from "../../core/routine.js";
+import type { Run, RunSummary } from "../../core/run.js";
 import type { RunFilter } from "../../core/store.js";
 import { action, type Cli } from "../action.js";
 import { limitPairs, wholeNumber } from "../flags.js";
@@ -13,13 +16,27 @@ const ALL = 1e9;
 
 const openFollower = async (cli: Cli) => (await import("../follower.js")).Follower.open(cli);
 
+/** Each run as `show` prints it, apart from any that has just been pruned. */
+async function inFull(cadre: Cadre, summaries: RunSummary[]): Promise<Run[]> {
+  const runs: Run[] = [];
+  for (const { id } of summaries) {
+    try {
+      runs.push(await cadre.show(id));
+    } catch (error) {
+      if (!isCadreError(error) || error.code !== "not_found") throw error;
+    }
+  }
+  return runs;
+}
+
 async function list(cli: Cli, { limit: given, ...filter }: RunFilter): Promise<void> {
   // A script would not see the note that says that the list goes on.
   const limit = given ?? (cli.json ? ALL : PAGE);
   const [cadre, { runList }] = await Promise.all([cli.open(), import("../views/runs.js")]);
   const found = await cadre.runs({ ...filter, limit: limit + 1 });
   const runs = found.slice(0, limit);
-  cli.print(runs, () => (runs.length > 0 ? runList(runs, widthOf(process.stdout)) : ""));
+  const table = () => (runs.length > 0 ? runList(runs, widthOf(process.stdout)) : "");
+  cli.print(cli.json ? await inFull(cadre, runs) : runs, table);
   if (runs.length === 0) note(Object.keys(filter).length > 0 ? "No run matches." : "There are no runs yet.");
   if (found.length > limit)
     note(`There are older runs: add --before ${runs.at(-1)?.id}, or a higher --limit.`);
