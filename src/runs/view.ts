@@ -1,3 +1,4 @@
+import type { Failure } from "../core/errors.js";
 import { hashValue } from "../core/json.js";
 import { deliverySchema, hasEnded, NOTICES, type Pending, type Run, type RunSummary } from "../core/run.js";
 import type { PendingRow, RunRow } from "../core/store.js";
@@ -10,6 +11,10 @@ const iso = (time: number | null) => (time === null ? undefined : new Date(time)
 
 const withoutUndefined = <T extends object>(value: T): T =>
   Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
+
+/** A reader that shows only the message still learns where the run failed. */
+const located = (error: Failure): Failure =>
+  error.step ? { ...error, message: `In step ${error.step}: ${error.message}` } : error;
 
 export function summaryOf(row: RunRow): RunSummary {
   const { id, status, agent, usage, job } = row;
@@ -28,7 +33,7 @@ export function summaryOf(row: RunRow): RunSummary {
     thread,
     rerunOf: row.rerunOf ?? undefined,
     ...times,
-    error: row.error ?? undefined,
+    error: row.error ? located(row.error) : undefined,
     usage,
   });
 }

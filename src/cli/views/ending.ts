@@ -9,7 +9,7 @@ export function headline({ id, status, createdAt, finishedAt, usage }: Run): str
 }
 
 export function cause({ error }: Run): string {
-  return error ? `${error.step ? `In step ${error.step}: ` : ""}${error.message} (${error.code})` : "";
+  return error ? `${error.message} (${error.code})` : "";
 }
 
 /** What the user can do about a run that has stopped short. */
