@@ -17,7 +17,8 @@ export const reportSchema = z.looseObject({
 });
 
 const COLLECT = "Collect it later with get_run. Do not start it again.";
-const NOT_YOURS = "Only a person can decide, with those commands or in Cadre's console. Tell the user.";
+const NOT_YOURS =
+  "Only a person can decide, with those commands in the organisation's folder, or in Cadre's console. Tell the user.";
 const SETTLE =
   "When that run has ended, settle this call with --retry: that collects it, and repeats nothing.";
 
