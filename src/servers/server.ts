@@ -56,14 +56,17 @@ export function newServer(name: string): McpServer {
   return new McpServer({ name: `cadre-${name}`, version: "0.1.0" });
 }
 
-/** Registers a tool. Whatever `run` throws reaches the client as an `isError` result with its message. */
+/**
+ * Registers a tool. Whatever `run` throws reaches the client as an `isError` result with its message.
+ * An unknown argument is refused: were `attachment` or `repository` dropped, the call would not be the one approved.
+ */
 export function addTool<Input extends z.ZodObject, Output extends z.ZodObject>(
   server: McpServer,
   name: string,
   tool: Tool<Input, Output>,
 ): void {
   const { description, annotations, input, output } = tool;
-  const config = { description, annotations, inputSchema: input, outputSchema: output };
+  const config = { description, annotations, inputSchema: input.strict(), outputSchema: output };
   server.registerTool<z.ZodObject, z.ZodObject>(name, config, async (args, { signal, _meta }) => {
     const key = _meta?.["cadre/effectKey"];
     const effectKey = typeof key === "string" ? key : undefined;

@@ -63,6 +63,8 @@ describe("files", () => {
     const { call, read, dir } = await open();
     const written = await call("write", { path: "src/agents/a.txt", content: "好 好" });
     expect(written.output).toEqual({ path: "src/agents/a.txt", bytes: 7 });
+    for (const path of ["new/", "notes.txt/a.txt"])
+      expect(await call("write", { path, content: "" })).toMatchObject(refusal(/not a file|cannot be made/));
     const edit = { path: "src/agents/a.txt", oldText: "好", newText: "$&" };
     expect(await call("edit", edit)).toMatchObject(refusal(/2 times/));
     expect((await call("edit", { ...edit, all: true })).output.replacements).toBe(2);

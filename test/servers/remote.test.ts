@@ -9,6 +9,7 @@ import { PassingFault, UnknownOutcome } from "../../src/servers/server.js";
 import { closing } from "../stand-ins/closing.js";
 import { startSite } from "../stand-ins/feeds.js";
 import { connect } from "./connect.js";
+import { scratch } from "./scratch.js";
 
 const NAMES = ["mail", "news", "web", "weather", "time", "github", "slack"];
 
@@ -29,6 +30,19 @@ it("marks exactly the tools that write, and documents every tool", async () => {
     "github.close_issue",
     "slack.post",
   ]);
+});
+
+it("refuses an unknown argument rather than act without it", async () => {
+  for (const server of Object.values(bundledServers)) {
+    const { tools } = await closing(connect(await server.load(), { dir: scratch() }));
+    for (const { name, inputSchema } of tools) expect(inputSchema.additionalProperties, name).toBe(false);
+  }
+  const mail = await closing(connect(await bundledServers.mail!.load(), { dir: scratch() }));
+  const args = { to: "a@example.com", subject: "Hi", body: "See the file.", attachment: "a.csv" };
+  expect(await mail.call("send", args)).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("attachment"),
+  });
 });
 
 it("knows which keys are missing", () => {

@@ -223,6 +223,7 @@ describe("labels that come from elsewhere", () => {
     const { html, markdown } = await write({ figures: [["提交", 1]], table });
     expect(texts(html, "dt|dd|th|td")).toEqual(["提交", "1", "作者", "日期", "Ada", "2026-03-05 09:30 UTC"]);
     expect(markdown).toContain("| Ada | 2026-03-05T09:30:12Z |");
+    expect((await write({ figures: { Sales: null } })).markdown).toContain("- **Sales**: –");
     for (const headings of [["One"], ["Same", "Same"]])
       await expect(write({ table: { ...table, headings } })).rejects.toThrow(/one different name for each/);
   });

@@ -133,7 +133,14 @@ test("a sheet as people save it gives the same reminders as a clean one", async 
     "008,青禾科技,qinghe@example.com,¥80.00,¥80.00,2020年4月1日,未付",
     "009,Paid Ltd,paid@example.com,¥10.00,¥0.00,2020年3月1日,已付款",
   ].join("\n");
-  const batch = async (files) => batchOf(await (await starter({ files })).cadre.run(JOB));
+  const { cadre, put } = await starter();
+  const batch = async (files) => {
+    put(files);
+    const waiting = await cadre.run(JOB);
+    // A run that waits holds its invoices against the next.
+    await cadre.cancel(waiting.id);
+    return batchOf(waiting);
+  };
   const clean = await batch(CLEAN);
   for (const saved of [german, chinese]) expect(await batch({ "data/invoices.csv": saved })).toEqual(clean);
 });

@@ -141,8 +141,11 @@ describe("competitor-analysis", () => {
     expect(report()).not.toContain("Keyhaven");
   });
 
-  test("writes in Chinese, and for an unknown rival lists those on file", async () => {
-    const { cadre, report } = await starter({ script: { "market-analyst": ["- 保持价格。"] } });
+  test("writes in Chinese, passes over a price in words, and for an unknown rival lists those on file", async () => {
+    const csv =
+      "name,category,product,price,our_sku,strength,weakness\nDeskwright,,,549,FU-701,,\n声澜,,,1,FU-702,,\n声澜,,,99 on request,AU-501,,";
+    const files = { "data/competitors.csv": csv };
+    const { cadre, report } = await starter({ files, script: { "market-analyst": ["- 保持价格。"] } });
     const compare = async (inputs) => succeeded(await cadre.run({ graph: "competitor-report", inputs }));
     expect((await compare({ about: "{Acme}" })).text).toMatch(/Nothing fits "\{Acme\}".*Deskwright/);
     await compare({ about: "声澜", language: "zh" });

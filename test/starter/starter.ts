@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { openCadre } from "../../src/index.js";
@@ -38,12 +38,16 @@ export async function starter({ script = {} as Script, env = {} as Env, files = 
       .filter((request) => request.agent === agent)
       [nth].messages.map(({ text }) => text)
       .join("\n");
+  /** Replaces files while the company is open, which spares a test the start of more servers. */
+  const put = (changed: Files) => {
+    for (const [path, content] of Object.entries(changed)) writeFileSync(join(dir, path), content);
+  };
   const report = () => {
     const names = readdirSync(join(dir, "reports")).filter((name) => name.endsWith(".md"));
     expect(names).toHaveLength(1);
     return readFileSync(join(dir, "reports", names[0]), "utf8");
   };
-  return { cadre: await open(env), open, dir, model, told, report };
+  return { cadre: await open(env), open, dir, model, told, put, report };
 }
 
 /** The two plans that take a request from the director to one employee. */

@@ -5,9 +5,10 @@ SKILL = Path(__file__).parent.parent
 
 SQL = """
 select ours.name as ours, theirs.name as competitor, ours.price as our_price, theirs.price as their_price,
-       round(100.0 * (ours.price - theirs.price) / ours.price, 1) as gap_percent,
-       theirs.product as theirs, theirs.category, strength, weakness
-from competitors as theirs left join products as ours on ours.sku = our_sku
+       iif('text' in (typeof(ours.price), typeof(theirs.price)), null,
+           round(100.0 * (ours.price - theirs.price) / ours.price, 1)) as gap_percent,
+       theirs.product as theirs, theirs.category, theirs.strength, theirs.weakness
+from competitors as theirs left join products as ours on ours.sku = theirs.our_sku
 order by gap_percent desc
 """
 

@@ -24,7 +24,7 @@ const scope = {
 export function addRead(server: McpServer, dir: string): void {
   addTool(server, "read", {
     description: "Reads a text file in the workspace.",
-    input: z.strictObject({
+    input: z.object({
       path: filePath,
       line: z.int().min(1).default(1).describe("The first line to read"),
       limit: z.int().min(1).optional().describe("How many lines; all by default"),
@@ -58,7 +58,7 @@ export function addRead(server: McpServer, dir: string): void {
 export function addList(server: McpServer, dir: string): void {
   addTool(server, "list", {
     description: "Lists a folder of the workspace. With a glob, finds files at any depth.",
-    input: z.strictObject(scope),
+    input: z.object(scope),
     output: z.object({
       entries: z.array(z.object({ path: z.string(), kind: z.string(), bytes: z.number().optional() })),
       truncated: z.boolean(),
@@ -81,7 +81,7 @@ export function addList(server: McpServer, dir: string): void {
 export function addSearch(server: McpServer, dir: string): void {
   addTool(server, "search", {
     description: "Finds the lines that hold some text, in any letter case, in the workspace's text files.",
-    input: z.strictObject({
+    input: z.object({
       query: z.string().min(1).max(1000),
       ...scope,
       regex: z.boolean().default(false).describe("The query is a regular expression"),

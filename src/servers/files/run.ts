@@ -21,7 +21,7 @@ export function addRun(server: McpServer, { dir, env }: Workspace): void {
 
   addTool(server, "run", {
     description: `Runs a command in a sandbox with no shell and no network, where the workspace is read-only. ${choices}`,
-    input: z.strictObject({
+    input: z.object({
       command: z.string().min(1).max(10_000),
       cwd: z.string().max(4096).default(".").describe("The folder to run it in"),
     }),

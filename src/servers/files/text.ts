@@ -23,9 +23,14 @@ export const withoutBom = (text: string) => text.replace(/^\uFEFF/, "");
 /** Replaces the file in one move, so that a crash leaves the old text or the new. */
 export function writeText(place: string, path: string, text: string): void {
   const old = existsSync(place) ? statSync(place) : undefined;
-  if (old && !old.isFile()) throw new Error(`${path} is not a file. Name a file to write.`);
+  if (path.endsWith("/") || (old && !old.isFile()))
+    throw new Error(`${path} is not a file. Name a file to write.`);
   if (old && !(old.mode & 0o200)) throw new Error(`${path} is marked read-only.`);
-  mkdirSync(dirname(place), { recursive: true });
+  try {
+    mkdirSync(dirname(place), { recursive: true });
+  } catch (cause) {
+    throw new Error(`The folder for ${path} cannot be made. A file may have its name.`, { cause });
+  }
   const draft = join(dirname(place), `.${randomUUID()}.tmp`);
   try {
     writeFileSync(draft, text, { mode: old?.mode ?? 0o666 });

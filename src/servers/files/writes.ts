@@ -12,7 +12,7 @@ export function addWrite(server: McpServer, dir: string): void {
   addTool(server, "write", {
     description:
       "Writes a text file in the workspace, replacing any of that name. Folders are made as needed.",
-    input: z.strictObject({ path: filePath, content: text }),
+    input: z.object({ path: filePath, content: text }),
     output: z.object({ path: z.string(), bytes: z.number() }),
     annotations: { ...annotations, idempotentHint: true },
     run({ path, content }) {
@@ -28,7 +28,7 @@ export function addWrite(server: McpServer, dir: string): void {
 export function addEdit(server: McpServer, dir: string): void {
   addTool(server, "edit", {
     description: "Replaces one exact passage of a text file in the workspace.",
-    input: z.strictObject({
+    input: z.object({
       path: filePath,
       oldText: text.min(1),
       newText: text,

@@ -50,7 +50,7 @@ export function indexingTools(server: McpServer, open: () => Library) {
     tool: IndexingTool<Input, Output>,
   ) => {
     const { description, input, output, annotations = { readOnlyHint: true, openWorldHint: false } } = tool;
-    const config = { description, annotations, inputSchema: input, outputSchema: output };
+    const config = { description, annotations, inputSchema: input.strict(), outputSchema: output };
     server.registerTool<z.ZodObject, z.ZodObject>(
       name,
       config,

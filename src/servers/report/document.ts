@@ -17,7 +17,8 @@ const content = {
 };
 const sectionInput = z.strictObject({ heading: z.string().max(300).optional(), ...content });
 
-const figure = z.union([z.number(), z.string()]);
+// A sum over no rows is null.
+const figure = z.union([z.number(), z.string(), z.null()]);
 
 export const reportInput = z.strictObject({
   title: z.string().trim().min(1).max(300),
@@ -77,7 +78,7 @@ export function toReport(input: z.output<typeof reportInput>, date: string): Rep
   const { title, subtitle, sections = [] } = input;
   const given = input.figures ?? [];
   const figures = (Array.isArray(given) ? given : Object.entries(given)).map(
-    ([label, value = ""]): Report["figures"][number] => [String(label), value],
+    ([label, value]): Report["figures"][number] => [String(label), value ?? "–"],
   );
   const lead = { ...input, body: withoutTitle(input.body ?? "", title) };
   const filled = [lead, ...sections].map(toSection).filter((s) => s.heading || s.body || s.table || s.chart);

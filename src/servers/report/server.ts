@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { counted } from "../remote/markdown.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
 import { reportInput, toReport } from "./document.js";
 import { reportMarkdown } from "./markdown.js";
@@ -45,7 +46,7 @@ export const createServer: CreateServer = (workspace) => {
 
   addTool(server, "export", {
     description: "Saves a table as a dated CSV or XLSX file in reports/, and returns its path.",
-    input: z.strictObject({
+    input: z.object({
       name: z.string().min(1).max(300).describe("For the file name"),
       table: tableInput,
       format: z.enum(["csv", "xlsx"]).optional().describe("csv by default"),
@@ -64,7 +65,7 @@ export const createServer: CreateServer = (workspace) => {
       const path = `${shelve(workspace, name.replace(/\.(csv|xlsx)$/i, ""), dateOf(dir, effectKey), contents)}.${format}`;
       return {
         output: { path, rowCount },
-        text: `Wrote ${rowCount} rows to ${path}.`,
+        text: `Wrote ${counted(rowCount, "row")} to ${path}.`,
         files: [resolve(dir, path)],
       };
     },
