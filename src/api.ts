@@ -25,7 +25,7 @@ export interface ServiceOptions {
   work?: boolean;
   /** Runs at once. */
   concurrency?: number;
-  /** Hears of trouble that belongs to no run, such as a broken edit. */
+  /** Hears of trouble that nobody else would see, such as a broken edit or a run that failed. */
   onProblem?(message: string): void;
 }
 

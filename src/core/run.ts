@@ -98,7 +98,9 @@ export const NOTICES = "notices";
 export const deliverySchema = z.object({
   occasion: z.enum(["failed", "waiting", "missed"]),
   channel: z.enum(["webhook", "mail"]),
-  status: z.enum(["pending", "sent", "failed"]),
+  status: z
+    .enum(["pending", "sent", "saved", "failed"])
+    .describe("`saved`: to the outbox, for want of SMTP."),
   tries: z.number(),
   error: z.string().optional().describe("Why the last try failed."),
 });

@@ -61,13 +61,14 @@ export async function send(
   channel: Channel,
   notice: Notice,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<"sent" | "saved"> {
   const { webhook, mail = [] } = notifyFor(setup, notice.graph);
-  if (channel === "webhook" && webhook) return post(webhook, notice, signal);
+  if (channel === "webhook" && webhook) return post(webhook, notice, signal).then(() => "sent");
   if (channel === "webhook" || mail.length === 0) throw new Error(`\`notify\` no longer has a ${channel}.`);
   const { sendMail } = await import("../servers/mail/send.js");
   // Indented as code, so that nothing in it is read as Markdown.
   const body = notice.lines.flatMap((line) => line.split(/\r\n?|\n/)).map((line) => `    ${line}`);
   const message = { to: mail, subject: `[Cadre] ${notice.subject}`, body: `${body.join("\n")}\n` };
-  await sendMail(setup.settings, message, { effectKey: notice.key, signal });
+  const { sent } = await sendMail(setup.settings, message, { effectKey: notice.key, signal });
+  return sent ? "sent" : "saved";
 }

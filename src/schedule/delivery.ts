@@ -39,7 +39,7 @@ export async function attempt(
   const { setup } = company;
   const deadline = AbortSignal.timeout(TRY_MS[channel]);
   const outcome = await send(setup, channel, notice, AbortSignal.any([signal, deadline])).then(
-    (): Progress => ({ ...base, status: "sent", at: Date.now() }),
+    (status): Progress => ({ ...base, status, at: Date.now() }),
     (thrown): Progress => {
       const pause = PAUSES_MS[tries - 1];
       // Reading `deadline` here also keeps it from being collected, and so lost, during the try.

@@ -126,7 +126,7 @@ class Courier {
         continue;
       }
       if (status !== "pending") await this.engine.store.documents.delete(OWED, key);
-      if (!tried || status === "sent") return;
+      if (!tried || !error) return;
       const next = status === "failed" ? "It is given up." : "A server, or a later run, will try again.";
       return this.report(`The notice "${notice.subject}" was not sent by ${channel}. ${error} ${next}`);
     }

@@ -1,5 +1,6 @@
 import type { Service, ServiceOptions } from "../api.js";
 import { messageOf } from "../core/errors.js";
+import type { RunEvent } from "../core/events.js";
 import { openMetrics } from "../fleet/metrics.js";
 import { openQueue } from "../fleet/queue.js";
 import { wrongCall } from "../runs/create.js";
@@ -39,6 +40,13 @@ export async function startService(engine: Engine, options: ServiceOptions): Pro
     await Promise.all(due.map((runId) => queue.add(runId)));
   }
 
+  /** Nobody is watching a run in the background, and `notify` may not be set. */
+  function hear(event: RunEvent): void {
+    if (event.type === "run.finished" && event.error)
+      report(`The run ${event.runId} failed: ${event.error.message}`);
+  }
+
+  engine.listeners.add(hear);
   engine.queueListeners.add(enqueue);
   courier.onProblem = onProblem;
   const chores = [
@@ -57,6 +65,7 @@ export async function startService(engine: Engine, options: ServiceOptions): Pro
       await Promise.all([...chores.map((chore) => chore.stop()), queue.close(), drain(engine)]);
     } finally {
       clearInterval(again);
+      engine.listeners.delete(hear);
       metrics.close();
     }
   }

@@ -180,3 +180,21 @@ test("mail and webhook are sent apart, hold no secret, and keep a tool's words a
   expect(stored.join()).toContain("Bad key");
   expect([mail.text, JSON.stringify(made.notices()), ...stored].join()).not.toMatch(/shop-secret|T0KEN/);
 });
+
+test("a mail that only reached the outbox is not listed as sent", async () => {
+  const made = await failing("Shut.", {}, { notify: { mail: "ops@example.com" } });
+  const { id } = await command(made);
+  const { notices } = await command(made, (cadre) => cadre.show(id));
+  expect(notices).toContainEqual(expect.objectContaining({ channel: "mail", status: "saved" }));
+  expect(readdirSync(join(made.dir, "outbox"))).toHaveLength(1);
+});
+
+test("a server says that a run failed", async () => {
+  const { cadre } = await failing();
+  const problems: string[] = [];
+  await cadre.serve({ onProblem: (message) => problems.push(message) });
+  const { id } = await cadre.submit({ graph: "digest" });
+  await eventually(() =>
+    expect(problems).toEqual([expect.stringMatching(`${id} failed: .*The shop is shut`)]),
+  );
+});
