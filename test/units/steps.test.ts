@@ -125,6 +125,17 @@ test("gives forEach outputs in input order, within its concurrency", async () =>
   expect(most).toBe(2);
 });
 
+test("gives an item's agent that item, and not the whole list", async () => {
+  const steps = {
+    read: byClerk("stock"),
+    each: { agent: "operations/clerk", forEach: "steps.read.output", task: "Describe the product." },
+  };
+  const { cadre, model } = await company({ clerk: ["One.", "Two."] }, { graphs: [{ name: "g", steps }] });
+  expect((await cadre.run({ graph: "g" })).status).toBe("succeeded");
+  const told = model.requests.map(({ messages }) => JSON.stringify(messages).match(/Anvil|Bolt/g));
+  expect(told.sort()).toEqual([["Anvil"], ["Bolt"]]);
+});
+
 test("says so when forEach is given no list", async () => {
   const done = await run({
     word: { template: "abc" },

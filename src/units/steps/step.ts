@@ -1,6 +1,6 @@
 import { CadreError, failureOf } from "../../core/errors.js";
 import { asText, type Json, shorten } from "../../core/json.js";
-import { referencesIn } from "../../core/needs.js";
+import { needsOf, referencesIn } from "../../core/needs.js";
 import { kindOf, type Step, unfold } from "../../core/plan.js";
 import { asReference } from "../../core/references.js";
 import { isWaiting, passHalts } from "../../journal/halt.js";
@@ -117,13 +117,16 @@ async function forEach(desk: Desk, step: Step, frame: Frame): Promise<Ending> {
   run.budget.fanOut(items.length);
   const guards = guardsFor(step, true);
   const each = { ...step, forEach: undefined };
+  // The step that only gave the list is no input of an item, whose model would read all the others.
+  const needs = new Set(needsOf(each, frame.author ?? "model"));
+  const steps = Object.fromEntries(Object.entries(frame.steps).filter(([id]) => needs.has(id)));
   const inBatch = { ...desk, batch: desk.batch ?? desk.step };
   const outputs: Json[] = items.map(() => null);
   let error: Ending["error"];
   const tasks = items.map((item, index) => ({
     id: `[${index}]`,
     async run() {
-      const itemFrame = { ...frame, given: { ...frame.given, item }, more: { ...frame.more, item } };
+      const itemFrame = { ...frame, steps, given: { ...frame.given, item }, more: { ...frame.more, item } };
       const outcome = await recorded(inBatch, { segment: `[${index}]` }, each, async (at) => {
         const ending = await guarded(at, guards, itemFrame, (inner) => attempts(inner, each, itemFrame));
         return ending !== "skipped" && ending.error?.code === "left_out" ? "skipped" : ending;

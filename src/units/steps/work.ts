@@ -1,4 +1,4 @@
-import { toMs } from "../../core/duration.js";
+import { timeOf, toMs } from "../../core/duration.js";
 import { CadreError } from "../../core/errors.js";
 import { INLINE_CHARS, inputNameFor } from "../../core/handover.js";
 import { asText, type Json, type JsonObject } from "../../core/json.js";
@@ -81,12 +81,10 @@ async function ask(desk: Desk, step: Step, frame: Frame, text: string): Promise<
 
 function wait(desk: Desk, written: NonNullable<Step["wait"]>, frame: Frame): Json {
   const { run, scope } = desk;
-  const until = typeof written === "object" ? asText(fill(desk, written.until, frame)) : undefined;
-  if (until !== undefined && !/^\d{4}-\d\d-\d\d/.test(until)) {
-    throw new CadreError("invalid_input", `Write \`until\` as 2027-01-31T09:00:00Z, not "${until}".`);
-  }
-  const time = typeof written === "object" ? Date.parse(until ?? "") : Date.now() + toMs(written);
-  if (Number.isNaN(time)) throw new CadreError("invalid_input", `There is no such time as "${until}".`);
+  const time =
+    typeof written === "object"
+      ? timeOf(asText(fill(desk, written.until, frame)))
+      : Date.now() + toMs(written);
   const { at } =
     run.records.get<{ at: number }>(`${scope}!wait`) ?? run.records.put(`${scope}!wait`, { at: time });
   if (at > Date.now()) throw run.inbox.waitUntil(at);
