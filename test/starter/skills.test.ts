@@ -189,3 +189,12 @@ test("the librarian answers from the company's documents", async () => {
   const { cadre } = await starter({ script: { ...route("research/librarian"), librarian } });
   expect(succeeded(await cadre.run("Is there a restocking fee?")).text).toContain("returns-policy.md");
 });
+
+test("sales-summary counts every order once, by region, with no model", async () => {
+  const { cadre, dir } = await starter();
+  const { rows } = succeeded(await cadre.run({ agent: "sales-clerk", skill: "sales-summary" })).output;
+  const orders = readFileSync(join(dir, "data/orders.csv"), "utf8").trim().split("\n").slice(1);
+  const counts = rows.map(({ region }) => orders.filter((line) => line.trim().endsWith(`,${region}`)).length);
+  expect(rows.map((row) => row.orders)).toEqual(counts);
+  expect(counts.reduce((sum, count) => sum + count)).toBe(orders.length);
+});
