@@ -83,6 +83,8 @@ export interface RunFilter {
   status?: RunStatus;
   graph?: string;
   thread?: string;
+  /** Only runs that have an item on which nobody has decided. */
+  undecided?: boolean;
   /** The id of a run: only those made before it. */
   before?: string;
   limit?: number;
