@@ -41,12 +41,16 @@ export interface ModelRequest {
   purpose: "plan" | "think" | "prompt" | "review";
   messages: Message[];
   tools?: ToolOffer[];
+  /** The reply must be a call to one of `tools`. Asked only of a `tiny` model. */
+  mustCall?: boolean;
   /** The JSON Schema of the reply. It may have optional properties and open objects. Never given with `tools`. */
   schema?: JsonObject;
 }
 
 export interface Model {
   readonly contextTokens: number;
+  /** It is too small to follow the prompts, and is shown an example and held to fewer ways of replying. */
+  readonly tiny?: boolean;
   /**
    * One try: retrying is the caller's business. Throws `model_unavailable` (transient, perhaps with
    * `retryAfterMs`) for a fault that may pass, and `model_refused` for one that will not.

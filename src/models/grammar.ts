@@ -23,6 +23,14 @@ function times(least: Json | undefined, most: Json | undefined, already = 0): st
   return `{${from},${typeof most === "number" && most <= MOST_COUNTED ? Math.max(most - already, from) : ""}}`;
 }
 
+/** A short range, written out: left to itself, a small model goes on adding zeros. */
+function fewIntegers({ minimum, maximum }: JsonObject): string | undefined {
+  if (typeof minimum !== "number" || typeof maximum !== "number") return undefined;
+  const [least, count] = [Math.ceil(minimum), Math.floor(maximum) - Math.ceil(minimum) + 1];
+  if (count < 1 || count > MOST_COUNTED) return undefined;
+  return Array.from({ length: count }, (_, step) => constant(least + step)).join(" | ");
+}
+
 /**
  * Writes llama.cpp grammars (GBNF) for JSON Schemas. node-llama-cpp's own converter makes every property
  * required, which a plan cannot use. What a grammar cannot say, such as a pattern, is left to validation.
@@ -68,6 +76,8 @@ class Rules {
   private typed(type: string, schema: JsonObject, root: JsonObject): string {
     if (type === "object") return this.object(schema, root);
     if (type === "string") return `"\\"" char${times(schema.minLength, schema.maxLength)} "\\""`;
+    const few = type === "integer" ? fewIntegers(schema) : undefined;
+    if (few) return few;
     if (type !== "array") return ["integer", "number", "boolean", "null"].includes(type) ? type : "value";
     if (schema.maxItems === 0) return '"[]"';
     const item = this.of(schema.items, root);
@@ -99,14 +109,18 @@ export function jsonGrammar(schema: JsonObject): string {
   return rules.text(rules.of(schema, schema));
 }
 
-/** Any text, then up to eight calls. The text cannot hold `<tool_`, so every call that is begun is a valid one. */
-export function toolGrammar(tools: { name: string; inputSchema: JsonObject }[]): string {
+/**
+ * Any text, then up to eight calls; or with `mustCall`, one call alone.
+ * The text cannot hold `<tool_`, so every call that is begun is a valid one.
+ */
+export function toolGrammar(tools: { name: string; inputSchema: JsonObject }[], mustCall = false): string {
   const rules = new Rules();
   const choices = tools.map(({ name, inputSchema }) => {
     const schema = { type: "object", ...inputSchema };
     return `${constant(name)} ${literal(', "arguments": ')} ${rules.of(schema, schema)}`;
   });
   const call = rules.add(String.raw`"<tool_call>\n{\"name\": " (${choices.join(" | ")}) "}\n</tool_call>"`);
+  if (mustCall) return rules.text(call);
   const text = rules.add('[^<] | "<" ([^t] | "t" ([^o] | "o" ([^o] | "o" ([^l] | "l" [^_]))))');
   return rules.text(String.raw`${text}* (${call} ("\n" ${call}){0,7})?`);
 }

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
 import type { Model, ModelRequest } from "../core/model.js";
@@ -11,10 +12,18 @@ import { findWeights, type Progress } from "./weights.js";
 
 const DEFAULTS = { contextTokens: 8192, maxTokens: 1024, temperature: 0 };
 
-async function ask(engine: Engine, request: ModelRequest, settings: ModelSettings, signal: AbortSignal) {
+/** A file this small holds well under a billion weights. */
+const TINY_BYTES = 400 * 2 ** 20;
+
+type Named = ModelSettings & { tiny: boolean };
+
+async function ask(engine: Engine, request: ModelRequest, settings: Named, signal: AbortSignal) {
   const { maxTokens = DEFAULTS.maxTokens, temperature = DEFAULTS.temperature } = settings;
   const names = toolNames(request.tools);
-  const done = await engine.complete({ ...localPrompt(request, names), maxTokens, temperature }, signal);
+  const done = await engine.complete(
+    { ...localPrompt(request, names, settings.tiny), maxTokens, temperature },
+    signal,
+  );
   const parts = request.tools?.length ? readLocalCalls(done.text) : { text: done.text.trim(), calls: [] };
   return readReply({ ...done, ...parts }, request, names, settings);
 }
@@ -29,8 +38,10 @@ export function localModels(place: Pick<Settings, "env" | "dir">, progress?: Pro
   function open(settings: ModelSettings): Model {
     const weights = findWeights(settings.model, place);
     const { contextTokens = DEFAULTS.contextTokens, timeout } = settings;
+    const tiny = (statSync(weights.file, { throwIfNoEntry: false })?.size ?? TINY_BYTES) < TINY_BYTES;
     const named = {
       ...settings,
+      tiny,
       model: `local/${basename(weights.file)}`,
       price: settings.price ?? { input: 0, output: 0 },
     };
@@ -49,6 +60,7 @@ export function localModels(place: Pick<Settings, "env" | "dir">, progress?: Pro
 
     return {
       contextTokens,
+      tiny,
       async call(request, signal) {
         const turn = lastTurn.then(() => takeTurn(request, signal));
         lastTurn = turn.catch(() => {});

@@ -32,6 +32,9 @@ test.each<[any, unknown, boolean]>([
   [tree, {}, true],
   [tree, { under: { leaf: null, under: { leaf: -3 } } }, true],
   [tree, { under: { leaf: 1.5 } }, false],
+  [{ type: "integer", minimum: 1, maximum: 100 }, 100, true],
+  [{ type: "integer", minimum: 1, maximum: 100 }, 1000, false],
+  [{ type: "integer", minimum: 0, maximum: 1e9 }, 1000, true],
   [{ type: "string", maxLength: 100_000 }, "long", true],
   [{ anyOf: [{ const: 'a"\\' }, { type: "boolean" }] }, 'a"\\', true],
   [{ type: "object", additionalProperties: { type: "number" } }, { a: "1" }, false],
@@ -53,4 +56,11 @@ test("a reply with tools is text, or valid calls, and is read back", async () =>
     text: "Looking.",
     calls: ['{"sql": "}"}', '{"sql": "'].map((args) => ({ name: "data_query", args })),
   });
+});
+
+test("a reply that must be a call is one call, and no text", async () => {
+  const grammar = toolGrammar([{ ...query, name: "data_query" }], true);
+  const good = call("data_query", '{"sql": "select 1"}');
+  const replies = [good, "There are 12.", `Looking.\n${good}`];
+  expect(await Promise.all(replies.map((reply) => allows(grammar, reply)))).toEqual([true, false, false]);
 });

@@ -6,6 +6,7 @@ import { emit } from "../../journal/place.js";
 import { grantedTools } from "../../tools/gate/grant.js";
 import { flagFigures } from "../figures.js";
 import { end, type Move, node, type Progress, type UnitGraph, UnitState } from "../graph.js";
+import { guideTurn } from "../guide.js";
 import { callModel, modelOf, REPAIRS, recordedReply, type Said } from "../model-call.js";
 import { briefText, history, render, tokensIn } from "../prompts.js";
 import { skillBody, skillLine, unavailableTo, usableSkills } from "../roster.js";
@@ -96,11 +97,12 @@ async function think(loop: Loop, progress: Progress): Promise<Move> {
     }));
     const room = contextTokens * 0.8 - tokensIn(JSON.stringify([start, granted]));
     const messages = [...start, ...transcript(loop, room)];
-    said = await callModel(desk, `think${turn}`, {
-      purpose: "think",
-      messages,
-      tools: [...granted, ...ownTools(loop)],
-    });
+    const request = { purpose: "think" as const, messages, tools: [...granted, ...ownTools(loop)] };
+    said = await callModel(
+      desk,
+      `think${turn}`,
+      modelOf(desk).tiny ? guideTurn(loop, request, granted) : request,
+    );
   } catch (error) {
     return retry(loop, progress, "think", error);
   }

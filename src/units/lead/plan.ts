@@ -10,6 +10,7 @@ import { askPerson } from "../../tools/gate/question.js";
 import { preview, SMALL_RESULT_CHARS } from "../brief.js";
 import { flagFigures, noteGuesses } from "../figures.js";
 import { type Assignment, end, type Move, type Progress } from "../graph.js";
+import { guidePlan } from "../guide.js";
 import { callModel, faultIn, modelOf, patiently, REPAIRS, recordedReply, type Said } from "../model-call.js";
 import { briefText, history, render } from "../prompts.js";
 import { type Offer, offerTo } from "./offer.js";
@@ -187,7 +188,9 @@ export async function plan(assignment: Assignment, progress: Progress): Promise<
     messages: [...told, ...repairOf(assignment, progress)],
     schema: offer.schema,
   };
-  const said = await patiently(desk, () => callModel(desk, `plan${turn}.${tries}`, request));
+  const asked =
+    modelOf(desk).tiny && isLead(desk.agent) ? guidePlan(assignment, request, rounds.length > 0) : request;
+  const said = await patiently(desk, () => callModel(desk, `plan${turn}.${tries}`, asked));
   const unreadable = faultIn(said, {});
   const proposed = unreadable
     ? [unreadable]
