@@ -37,6 +37,8 @@ export interface WriteOptions {
   sync?: boolean;
   /** Doing it twice is the same as doing it once, so it is sent again if the reply to COMMIT is lost. */
   repeatable?: boolean;
+  /** One repeatable statement, which needs no BEGIN and COMMIT around it. */
+  alone?: boolean;
 }
 
 /** Statements name their tables `cadre.x` and their values `?`. */

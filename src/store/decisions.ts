@@ -7,7 +7,7 @@ export function decisions(db: Database): Pick<Store, "requestCancel" | "decide">
     async requestCancel(runId) {
       const sql = `UPDATE cadre.runs SET cancel_requested = 1
         WHERE id = ? AND status IN ('queued', 'running', 'waiting')`;
-      await db.write(() => query(sql, runId), { sync: true, repeatable: true });
+      await db.write(() => query(sql, runId), { sync: true, alone: true });
     },
 
     decide(runId, items) {

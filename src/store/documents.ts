@@ -25,7 +25,7 @@ export function documents(db: Database): Documents {
 
     async put(collection, key, value) {
       const body = JSON.stringify(value);
-      await db.write(() => query(PUT, collection, key, body), { repeatable: true });
+      await db.write(() => query(PUT, collection, key, body), { alone: true });
     },
 
     async swap(collection, key, expected, value) {

@@ -24,7 +24,7 @@ export function leases(db: Database): Pick<Store, "claim" | "renew"> {
     },
 
     async renew({ runId, epoch }, ttlMs) {
-      const [row] = await db.write(() => query<Signals>(renew, ttlMs, runId, epoch), { repeatable: true });
+      const [row] = await db.write(() => query<Signals>(renew, ttlMs, runId, epoch), { alone: true });
       return row && { decisions: row.decisions, cancelRequested: row.cancel_requested === 1 };
     },
   };

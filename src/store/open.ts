@@ -19,6 +19,9 @@ export interface StoreOptions {
   database?: string;
 }
 
+/** Taken for a path, a mistyped address would start an empty store, in a folder named after its password. */
+const LIKE_AN_ADDRESS = /:\/\/|:[^\\/].*@|@.*:\d|\b(password|host|dbname)=|^postgres(ql)?(:|\/\/)/i;
+
 /** Runs hold the user's data, so the folder is private and keeps itself out of git. */
 function makeStateFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -43,10 +46,10 @@ async function openFile(dir: string, database: string): Promise<Database> {
 export async function openStore({ dir, database }: StoreOptions): Promise<Store> {
   const place = database?.trim() || ".cadre/cadre.db";
   const shared = isShared(place);
-  if (!shared && /:\/\/|\bpassword=|^postgres(ql)?:/i.test(place)) {
+  if (!shared && LIKE_AN_ADDRESS.test(place)) {
     throw new CadreError(
       "store_failed",
-      "`database` must be a postgres:// URL or the path of a SQLite file.",
+      "`database` must be a postgres:// URL or the path of a SQLite file. Look in CADRE_DATABASE_URL and cadre.yaml.",
     );
   }
   const db = await (shared ? (await import("./postgres.js")).openPostgres(place) : openFile(dir, place));

@@ -85,7 +85,8 @@ class PostgresDatabase implements Database {
   }
 
   /** Every commit is durable, so `sync` needs nothing more. */
-  write<T>(work: () => Work<T>, { repeatable = false }: WriteOptions = {}): Promise<T> {
+  write<T>(work: () => Work<T>, { repeatable = false, alone = false }: WriteOptions = {}): Promise<T> {
+    if (alone) return this.#retry(() => this.#run(this.#pool, work()));
     return this.#retry(async () => {
       const client = await this.#pool.connect();
       let broken = false;

@@ -60,16 +60,19 @@ test("a folder that cannot be made is named", async () => {
   await expect(openStore({ dir })).rejects.toMatchObject(refusal(/\.cadre.*can be written to/));
 });
 
-test.each(["mysql://ada:hunter2@/shop", "user=ada password=hunter2", "postgres://ada:hunter2/x@/shop"])(
-  "%s is refused without being repeated",
-  async (database) => {
-    const { dir } = (await emptyPlace()).options;
-    const error = await openStore({ dir, database }).catch((error) => error);
-    expect(error).toMatchObject(refusal(/postgres:\/\//));
-    expect(error.message).not.toContain("hunter2");
-    expect(readdirSync(dir)).toEqual([]);
-  },
-);
+test.each([
+  "mysql://ada:hunter2@/shop",
+  "postgres//ada:hunter2@/shop",
+  "ada:hunter2@/shop",
+  "user=ada password=hunter2",
+  "postgres://ada:hunter2/x@/shop",
+])("%s is refused without being repeated", async (database) => {
+  const { dir } = (await emptyPlace()).options;
+  const error = await openStore({ dir, database }).catch((error) => error);
+  expect(error).toMatchObject(refusal(/postgres:\/\//));
+  expect(error.message).not.toContain("hunter2");
+  expect(readdirSync(dir)).toEqual([]);
+});
 
 onBothStores("formats", (kind) => {
   test("a store of format 1 opens whole, and its run can go on", async () => {
