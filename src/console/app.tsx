@@ -1,6 +1,6 @@
 import { Brain, CalendarClock, Inbox, List, LogOut, Network, Play, SunMoon } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { InboxItem, Overview } from "../http/schemas.js";
+import type { Overview } from "../http/schemas.js";
 import { useAddress } from "./address.js";
 import { type Loaded, useLoaded, useWindowValue } from "./hooks.js";
 import { InboxPage } from "./inbox/page.js";
@@ -32,8 +32,7 @@ export function App() {
 function Console({ switchTheme }: { switchTheme(): void }) {
   const { page } = useAddress();
   const overview = useLoaded<Overview>("organisation", { everyMs: 15_000 });
-  const inbox = useLoaded<InboxItem[]>("pending", { everyMs: 3000 });
-  const waiting = inbox.data?.length ?? 0;
+  const waiting = useLoaded<{ count: number }>("pending/count", { everyMs: 3000 }).data?.count ?? 0;
   const main = useRef<HTMLElement>(null);
   return (
     <div class="console">
@@ -72,13 +71,13 @@ function Console({ switchTheme }: { switchTheme(): void }) {
             {overview.data.problem}
           </Notice>
         )}
-        <CurrentPage overview={overview} inbox={inbox} />
+        <CurrentPage overview={overview} />
       </main>
     </div>
   );
 }
 
-function CurrentPage({ overview, inbox }: { overview: Loaded<Overview>; inbox: Loaded<InboxItem[]> }) {
+function CurrentPage({ overview }: { overview: Loaded<Overview> }) {
   const { page, id, query } = useAddress();
   switch (page) {
     case "":
@@ -87,7 +86,7 @@ function CurrentPage({ overview, inbox }: { overview: Loaded<Overview>; inbox: L
       if (id) return <RunPage key={id} id={id} step={query.step} />;
       return <RunsPage filter={query} graphs={overview.data?.graphs ?? []} />;
     case "inbox":
-      return <InboxPage inbox={inbox} />;
+      return <InboxPage />;
     case "schedules":
       return <SchedulesPage />;
     case "organisation":

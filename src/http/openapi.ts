@@ -21,6 +21,11 @@ const SHARED: Record<string, z.ZodType> = {
 
 const uri = (id: string) => `#/components/schemas/${id}`;
 
+/** Many tools cannot read `\p{L}`: they refuse the whole document, or every value. */
+function dropUnicodePattern({ jsonSchema }: { jsonSchema: { pattern?: string } }): void {
+  if (jsonSchema.pattern?.includes("\\p{")) delete jsonSchema.pattern;
+}
+
 /** The OpenAPI 3.1 document of these routes. Those at `openPaths` need no token. */
 export function openApiDocument(routes: Route[], openPaths: string[]): object {
   const registry = z.registry<{ id: string }>();
@@ -49,7 +54,7 @@ export function openApiDocument(routes: Route[], openPaths: string[]): object {
   }
 
   // As inputs, objects that are not strict stay open, so that a later release can add fields.
-  const { schemas } = z.toJSONSchema(registry, { uri, io: "input" });
+  const { schemas } = z.toJSONSchema(registry, { uri, io: "input", override: dropUnicodePattern });
   const bare = Object.entries(schemas).map(([id, { $id, $schema, ...schema }]) => [id, schema]);
   return {
     openapi: "3.1.0",

@@ -21,6 +21,16 @@ export function pendingRoutes(cadre: Cadre): Route[] {
     ),
     route(
       {
+        name: "countPending",
+        method: "get",
+        path: "/api/pending/count",
+        summary: `How many items wait for a person, up to ${INBOX_SIZE}. A batch is one item.`,
+        reply: z.object({ count: z.number() }),
+      },
+      async () => ({ count: (await inbox(cadre)).length }),
+    ),
+    route(
+      {
         name: "decide",
         method: "post",
         path: "/api/pending/{id}",
@@ -38,11 +48,11 @@ export function pendingRoutes(cadre: Cadre): Route[] {
 async function inbox(cadre: Cadre): Promise<InboxItem[]> {
   // By id, since a run can change its status between two of the lists.
   const items = new Map<string, InboxItem>();
-  // A run that is running may have one branch that waits.
-  for (const status of ["running", "waiting"] as const) {
+  // One branch of a run may wait for a person while another is queued or running.
+  for (const status of ["queued", "running", "waiting"] as const) {
     let before: string | undefined;
     do {
-      const page = await cadre.runs({ status, before, limit: PAGE_SIZE });
+      const page = await cadre.runs({ status, undecided: true, before, limit: PAGE_SIZE });
       for (const { id, request, graph, createdAt } of page) {
         const { pending } = await cadre.show(id);
         for (const item of pending) items.set(item.id, { ...item, run: { id, request, graph, createdAt } });

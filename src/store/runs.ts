@@ -44,6 +44,8 @@ const runFrom = (row: StoredRun): RunRow => ({
   seq: row.seq ?? 0,
 });
 
+const HAS_UNDECIDED = "EXISTS (SELECT 1 FROM cadre.pending WHERE run = runs.n AND decided IS NULL)";
+
 function conditions({ status, graph, thread, before, rerunOf }: RunFilter): [sql: string, value: string][] {
   const all: [string, string | undefined][] = [
     ["status = ?", status],
@@ -115,7 +117,8 @@ export function runLists(db: Database): Pick<Store, "getRun" | "listRuns" | "cou
 
     listRuns(filter = {}) {
       const given = conditions(filter);
-      const where = given.length > 0 ? `WHERE ${given.map(([sql]) => sql).join(" AND ")}` : "";
+      const tests = [...given.map(([sql]) => sql), ...(filter.undecided ? [HAS_UNDECIDED] : [])];
+      const where = tests.length > 0 ? `WHERE ${tests.join(" AND ")}` : "";
       const values = [...given.map(([, value]) => value), filter.limit ?? 50];
       return db.read(() => select(`${where} ORDER BY created_at DESC, n DESC LIMIT ?`, ...values));
     },

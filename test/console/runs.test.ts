@@ -44,6 +44,7 @@ test("a request is started and watched, its mail is edited and approved, and its
   expect(office.smtp.messages).toEqual([]);
 
   await page.getByRole("link", { name: /^Inbox/ }).click();
+  await shows(page.getByRole("navigation", { name: "Pages" }).locator(".count"), "1");
   await shows(page.getByRole("heading", { level: 1 }), "Inbox");
   await button("Edit").click();
   await page.getByLabel("to", { exact: true }).fill("board@example.com");

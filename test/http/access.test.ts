@@ -96,6 +96,7 @@ test("a body of unstated length is read, and held to the same limit", async () =
 test("real replies fit the OpenAPI document", async () => {
   const { id } = await office.reach({ graph: "reminders" }, "waiting");
   const { paths, components } = (await office.call("/openapi.json")).body;
+  expect(JSON.stringify(components)).not.toContain("\\p{");
   const fits = (path: string, value: unknown) => {
     const { schema } = paths[path].get.responses[200].content["application/json"];
     const document = JSON.stringify({ ...schema, $defs: components.schemas });

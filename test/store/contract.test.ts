@@ -42,6 +42,15 @@ onBothStores("the store", (kind) => {
     expect(store.shared).toBe(kind === "postgres");
   });
 
+  test("lists the runs that have an undecided item", async () => {
+    for (const id of ["u1", "u2", "u3"]) {
+      const lease = await started(store, id, { job: { graph: "asks" } });
+      if (id !== "u3") await store.commit(lease, { pending: [question(id, `${id}-q`)] });
+    }
+    await store.decide("u1", [["u1-q", answered]]);
+    expect(await store.listRuns({ graph: "asks", undecided: true })).toMatchObject([{ id: "u2" }]);
+  });
+
   test("makes a run once, with its seed, and asks for a copy once", async () => {
     const copy = vi.fn(() => "the files");
     const run = newRun("new", { copy: "c2", rerunOf: "old", activeMs: 1.5, createdAt: 1_767_600_000_123 });

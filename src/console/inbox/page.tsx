@@ -1,10 +1,11 @@
 import { Inbox } from "lucide-preact";
 import type { InboxItem } from "../../http/schemas.js";
-import type { Loaded } from "../hooks.js";
+import { useLoaded } from "../hooks.js";
 import { Empty, Page, When } from "../parts/page.js";
 import { keyOf, PendingCard } from "./card.js";
 
-export function InboxPage({ inbox }: { inbox: Loaded<InboxItem[]> }) {
+export function InboxPage() {
+  const inbox = useLoaded<InboxItem[]>("pending", { everyMs: 3000 });
   return (
     <Page title="Inbox" lead="What cannot go on without you, oldest run first.">
       <When loaded={inbox}>
