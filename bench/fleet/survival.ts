@@ -9,8 +9,10 @@ const RUNS = 500;
 const LONG_MS = 8000;
 const FAULTS = ["kill", "freeze", "restart", "kill", "crash", "freeze", "kill", "outage", "kill"] as const;
 
+const hasExited = ({ process }: Worker) => process.exitCode !== null || process.signalCode !== null;
+
 /** Judges a run by the ledger's log, not by what it says of itself. */
-function judge(run: Run, written: Set<string>): "succeeded" | "waiting" | "wrong" {
+function judge(run: Run, turns: number, written: Set<string>): "succeeded" | "waiting" | "wrong" {
   const [debit, credit] = [`debit ${run.id}`, `credit ${run.id}`];
   if (run.status === "succeeded") {
     const right = run.output === `read ${run.id}, receipt ${run.id}, write ${credit}`;
@@ -18,8 +20,13 @@ function judge(run: Run, written: Set<string>): "succeeded" | "waiting" | "wrong
   }
   const [doubt, ...others] = run.pending;
   if (run.status !== "waiting" || doubt?.kind !== "unknown_outcome" || others.length > 0) return "wrong";
+  // The ledger always answers, so only a run that lost its worker has cause for doubt.
+  if (turns < 2) return "wrong";
   // It got as far as the write in doubt, and no further.
-  return (doubt.args?.entry === credit ? written.has(debit) : !written.has(credit)) ? "waiting" : "wrong";
+  const entry = doubt.args?.entry;
+  return (entry === credit && written.has(debit)) || (entry === debit && !written.has(credit))
+    ? "waiting"
+    : "wrong";
 }
 
 export function survival(postgres: Postgres): Promise<Verdict> {
@@ -64,14 +71,14 @@ export function survival(postgres: Postgres): Promise<Verdict> {
     let moved = 0;
     for (const id of ids) {
       const run = await cadre.show(id);
-      const verdict = judge(run, written);
-      tally[verdict]++;
-      if (verdict === "wrong") wrong.push(`Run ${id}: ${run.status}, ${run.error?.message ?? run.text}`);
       let turns = 0;
       for await (const { type } of cadre.events(id)) if (type === "run.started") turns++;
       if (turns > 1) moved++;
+      const verdict = judge(run, turns, written);
+      tally[verdict]++;
+      if (verdict === "wrong") wrong.push(`Run ${id}: ${run.status}, ${run.error?.message ?? run.text}`);
     }
-    const died = workers.filter((worker) => !killed.has(worker) && worker.process.exitCode !== null);
+    const died = workers.filter((worker) => !killed.has(worker) && hasExited(worker));
     return {
       met: tally.wrong === 0 && twice === 0 && died.length === 0 && moved > 0,
       lines: [

@@ -9,11 +9,13 @@ const BACKLOG = 250;
 
 /** From the signal until the MCP server hears the interrupted call again, from another worker. */
 function trials(postgres: Postgres, signal: "SIGKILL" | "SIGSTOP"): Promise<number[]> {
-  let victim: { worker: Worker; entry?: string; at?: number } | undefined;
+  let victim: { worker: Worker; entry?: string; at?: number; heard?: number } | undefined;
+  let heard = 0;
   function ledgerDelay({ worker, entry }: { worker: string; entry: string }): void {
+    heard++;
     if (victim?.worker.name !== worker || victim.at) return;
     victim.worker.process.kill(signal);
-    Object.assign(victim, { entry, at: Date.now() });
+    Object.assign(victim, { entry, at: Date.now(), heard });
   }
   return onStage(postgres, { modelMs: 500, ledgerDelay }, async ({ cadre, addWorker }, ledger) => {
     const times: number[] = [];
@@ -23,13 +25,9 @@ function trials(postgres: Postgres, signal: "SIGKILL" | "SIGSTOP"): Promise<numb
         await cadre.submit({ graph: "think", inputs: { n: `${trial}-${n}` } });
       const chosen: NonNullable<typeof victim> = { worker: await addWorker() };
       victim = chosen;
-      await until(
-        "the run to go on",
-        () => ledger.log.filter(({ entry }) => entry === chosen.entry).length > 1,
-        {
-          ms: 120_000,
-        },
-      );
+      // Only calls after the signal count: the victim may itself have taken this run from an earlier one.
+      const goesOn = () => ledger.log.slice(chosen.heard).some(({ entry }) => entry === chosen.entry);
+      await until("the run to go on", goesOn, { ms: 120_000 });
       times.push(Date.now() - (chosen.at as number));
     }
     return times;

@@ -52,6 +52,16 @@ function idsOf(runId: string) {
   return { traceId: hash.slice(0, 32), spanId: hash.slice(32, 48), traceFlags: TraceFlags.SAMPLED };
 }
 
+/** The SDK takes what it cannot read for 0, and would send nothing without a word. */
+function samplerFor(env: Env): TraceIdRatioBasedSampler {
+  const share = Number(env.OTEL_TRACES_SAMPLER_ARG?.trim() || 1);
+  if (share >= 0 && share <= 1) return new TraceIdRatioBasedSampler(share);
+  throw new CadreError(
+    "invalid_files",
+    "OTEL_TRACES_SAMPLER_ARG must be a number from 0 to 1, such as 0.25.",
+  );
+}
+
 const isOn = (value = "") => /^(true|span_only|span_and_event)$/i.test(value.trim());
 
 /** Sends spans over OTLP, made from the runs' events. Returns the way to send the last ones and stop. */
@@ -69,7 +79,7 @@ export function exportTraces(engine: Engine): () => Promise<void> {
   // Never registered globally: an application that embeds Cadre keeps its own provider.
   const provider = new BasicTracerProvider({
     resource: defaultResource().merge(resource),
-    sampler: new TraceIdRatioBasedSampler(Number(env.OTEL_TRACES_SAMPLER_ARG || 1)),
+    sampler: samplerFor(env),
     idGenerator: {
       generateTraceId: () => given?.traceId ?? random.generateTraceId(),
       generateSpanId: () => given?.spanId ?? random.generateSpanId(),

@@ -111,6 +111,11 @@ test("a collector that is down costs the run nothing", async () => {
   await expect(cadre.close()).resolves.toBeUndefined();
 });
 
+test("a share of runs that is not a number is refused, not taken for none", async () => {
+  const { cadre } = await traced("OTEL_TRACES_SAMPLER_ARG=25%");
+  await expect(cadre.runs()).rejects.toThrow("a number from 0 to 1");
+});
+
 test("an endpoint that is not a URL is refused, not replaced by the default", async () => {
   const { cadre } = await traced("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=not a url");
   await expect(cadre.runs()).rejects.toThrow("not a usable URL");

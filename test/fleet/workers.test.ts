@@ -29,17 +29,23 @@ onPostgresOnly("workers", () => {
     expect(heard.join()).toMatch(/pending.raised.*pending.decided.*tool.finished.*run.finished$/);
   });
 
-  test("a run is cancelled from another process, and its worker goes on to the next", async () => {
-    const { cadre, addWorker, submit, reaches, called, ledger } = await fleet({
-      three: THREE,
-      look: calls("read b"),
-    });
-    await addWorker("--concurrency", "1");
+  test("a run is cancelled from another process, and its worker goes on, ready and counting", async () => {
+    const { cadre, addWorker, submit, reaches, called, ledger } = await fleet(
+      { three: THREE, look: calls("read b") },
+      { CADRE_TOKEN: "a-token" },
+    );
+    const { url } = await addWorker("--concurrency", "1", "--port", "0");
     const id = await submit("three");
     await called("held");
     expect((await cadre.cancel(id)).status).toBe("cancelled");
     await reaches(await submit("look"), "succeeded");
     expect(ledger.writes()).toEqual(["first"]);
+
+    const get = (path: string) => fetch(url + path, { headers: { Authorization: "Bearer a-token" } });
+    expect((await get("/ready")).status).toBe(200);
+    expect(await (await get("/metrics")).text()).toContain(
+      'cadre_tool_calls_total{tool="ledger.read",status="succeeded"} 1',
+    );
   });
 
   test("a worker that froze is fenced out when it wakes, and then works again", async () => {
@@ -76,17 +82,6 @@ onPostgresOnly("workers", () => {
     await addWorker();
     expect((await reaches(id, "waiting")).pending).toMatchObject([{ kind: "unknown_outcome" }]);
     expect(ledger.writes()).toEqual(["held"]);
-  });
-
-  test("a worker answers for its readiness and its metrics", async () => {
-    const { addWorker, submit, reaches } = await fleet({ look: calls("read a") }, { CADRE_TOKEN: "a-token" });
-    const { url } = await addWorker("--port", "0");
-    await reaches(await submit("look"), "succeeded");
-    const get = (path: string) => fetch(url + path, { headers: { Authorization: "Bearer a-token" } });
-    expect((await get("/ready")).status).toBe(200);
-    expect(await (await get("/metrics")).text()).toContain(
-      'cadre_tool_calls_total{tool="ledger.read",status="succeeded"} 1',
-    );
   });
 
   for (const queue of ["PostgreSQL", "Redis"]) {
