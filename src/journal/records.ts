@@ -47,6 +47,7 @@ export const deedKey = (scope: string, name: string): string => `${scope}${DEED}
 export class Records {
   private readonly values: Map<string, Json>;
   private readonly deeds = new Map<string, Set<string>>();
+  private readonly claims = new Map<string, Set<string>>();
   private readonly write: (key: string, value: Json) => void;
 
   constructor(stored: Map<string, Json>, write: Records["write"]) {
@@ -75,6 +76,12 @@ export class Records {
     return [...(this.deeds.get(scope) ?? [])].flatMap((key) => this.get<Deed>(key) ?? []);
   }
 
+  /** Whether a call in this scope, or below it, has this effect's key and has not failed. */
+  holds(scope: string, effect: string): boolean {
+    const keys = [...(this.claims.get(effect) ?? [])];
+    return keys.some((key) => this.deeds.get(scope)?.has(key) && !this.get<Deed>(key)?.error);
+  }
+
   filesUnder(scope: string): string[] {
     return [...new Set(this.deedsUnder(scope).flatMap((deed) => deed.files ?? []))];
   }
@@ -83,6 +90,8 @@ export class Records {
     const end = key.indexOf(DEED);
     const deed = end < 0 ? undefined : this.get<Deed>(key);
     if (!deed?.effect && !deed?.files) return;
+    if (deed.effect)
+      this.claims.set(deed.effect, (this.claims.get(deed.effect) ?? new Set<string>()).add(key));
     for (let at = end; at > 0; at = key.lastIndexOf("/", at - 1)) {
       const scope = key.slice(0, at);
       this.deeds.set(scope, (this.deeds.get(scope) ?? new Set<string>()).add(key));

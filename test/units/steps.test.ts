@@ -185,3 +185,11 @@ test("gives a prompt its references in full, and sends back a reply that does no
   expect(done.model.requests[0].messages.at(-1).text).toBe(`Count ${long}`);
   expect(done.model.requests[1].messages.at(-1).text).toContain("count");
 });
+
+test("gives an item's agent that item alone when the list is an input", async () => {
+  const each = { agent: "operations/clerk", forEach: "inputs.names", task: "Describe the product." };
+  const graph = { inputs: { names: { default: ["Anvil", "Bolt"] } } };
+  const { model } = await run({ each }, { graph, script: { clerk: ["One.", "Two."] } });
+  const told = model.requests.map(({ messages }) => JSON.stringify(messages).match(/Anvil|Bolt/g));
+  expect(told.sort()).toEqual([["Anvil"], ["Bolt"]]);
+});

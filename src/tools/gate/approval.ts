@@ -19,6 +19,13 @@ export interface Proposal {
 
 export const pendingId = (...parts: unknown[]): string => hashValue(parts, 16);
 
+export const occurrenceKey = (
+  { run, step }: Place,
+  tool: string,
+  argsHash: string,
+  occurrence: number,
+): string => hashValue([run.id, step, tool, argsHash, occurrence]);
+
 /** Throws unless the arguments are valid and no rule denies them. */
 export function vet(permissions: readonly Permissions[], tool: Tool, args: JsonObject): Ruling | undefined {
   const reason = misfit(tool.inputSchema, args);
@@ -32,19 +39,17 @@ export function vet(permissions: readonly Permissions[], tool: Tool, args: JsonO
 /** A model that makes the same write more often than this in one task is taken to be stuck. */
 const MOST_SAME_WRITES = 3;
 
-function timesMade({ run, scope }: Place, tool: Tool, args: JsonObject): number {
+function isStuck(place: Place, { tool, args, byModel, effect }: Proposal): boolean {
+  if (!byModel || !tool.declaresWrites || tool.idempotent) return false;
   const argsHash = hashValue(args);
-  return run.records.deedsUnder(scope).filter(({ effect = "" }) => {
-    const row = run.effects.get(effect);
-    return row?.tool === tool.name && row.status === "done" && row.argsHash === argsHash;
-  }).length;
+  const first = Array.from({ length: MOST_SAME_WRITES }, (_, n) =>
+    occurrenceKey(place, tool.name, argsHash, n),
+  );
+  return first.every((key) => key !== effect && place.run.records.holds(place.scope, key));
 }
 
-function reasonToAsk(
-  place: Place,
-  { tool, args, carriesHandle, byModel, effect }: Proposal,
-  ruling?: Ruling,
-): string | undefined {
+function reasonToAsk(place: Place, proposal: Proposal, ruling?: Ruling): string | undefined {
+  const { tool, args, carriesHandle, effect } = proposal;
   const repeats = place.prior.filter((prior) => prior.tool === tool.name && prior.asks);
   const earlier = repeats.some((prior) => prior.effect === effect) ? undefined : repeats[0];
   if (effect && earlier) {
@@ -57,7 +62,7 @@ function reasonToAsk(
     argsHash && place.earlier?.filter((made) => made.tool === tool.name && made.argsHash === argsHash);
   if (twins && twins.length > 0 && !twins.some((made) => made.effect === effect))
     return `An earlier attempt or run has already made this same call to ${tool.name}, in another step or item.`;
-  if (byModel && tool.declaresWrites && !tool.idempotent && timesMade(place, tool, args) >= MOST_SAME_WRITES)
+  if (isStuck(place, proposal))
     return `${place.agent.name} has already made this same call to ${tool.name} ${MOST_SAME_WRITES} times or more.`;
   if (effect && place.readOnly)
     return `This step has \`effects: none\`, and ${tool.name} does not say that it only reads.`;

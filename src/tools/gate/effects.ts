@@ -4,7 +4,7 @@ import type { EffectRow } from "../../core/store.js";
 import type { Tool } from "../../core/tool.js";
 import type { Halt } from "../../journal/halt.js";
 import type { ActiveRun, Place } from "../../journal/place.js";
-import { pendingId } from "./approval.js";
+import { occurrenceKey, pendingId } from "./approval.js";
 
 /**
  * The key of an effect: run, step path, tool, arguments, and occurrence within the attempt. A call that
@@ -13,18 +13,16 @@ import { pendingId } from "./approval.js";
 export function effectKey(place: Place, tool: string, args: JsonObject): string {
   const { run } = place;
   const argsHash = hashValue(args);
-  const taken = new Set(
-    run.records.deedsUnder(place.scope).flatMap((deed) => (deed.error ? [] : deed.effect)),
-  );
+  const taken = (key: string) => run.records.holds(place.scope, key);
   for (const prior of place.prior) {
     const row = prior.effect === undefined ? undefined : run.effects.get(prior.effect);
-    if (row?.tool !== tool || taken.has(row.id)) continue;
+    if (row?.tool !== tool || taken(row.id)) continue;
     // After an edit, a model is shown the arguments that were sent, and not those that it proposed.
     if (row.argsHash === argsHash || hashValue(row.args) === argsHash) return row.id;
   }
   for (let occurrence = 0; ; occurrence++) {
-    const key = hashValue([run.id, place.step, tool, argsHash, occurrence]);
-    if (!taken.has(key)) return key;
+    const key = occurrenceKey(place, tool, argsHash, occurrence);
+    if (!taken(key)) return key;
   }
 }
 

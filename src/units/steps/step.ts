@@ -117,16 +117,17 @@ async function forEach(desk: Desk, step: Step, frame: Frame): Promise<Ending> {
   run.budget.fanOut(items.length);
   const guards = guardsFor(step, true);
   const each = { ...step, forEach: undefined };
-  // The step that only gave the list is no input of an item, whose model would read all the others.
+  // The list, and the step that only gave it, are no input of an item, whose model would read all the others.
   const needs = new Set(needsOf(each, frame.author ?? "model"));
   const steps = Object.fromEntries(Object.entries(frame.steps).filter(([id]) => needs.has(id)));
   const inBatch = { ...desk, batch: desk.batch ?? desk.step };
+  const given = Object.fromEntries(Object.entries(frame.given).filter(([, value]) => value !== items));
   const outputs: Json[] = items.map(() => null);
   let error: Ending["error"];
   const tasks = items.map((item, index) => ({
     id: `[${index}]`,
     async run() {
-      const itemFrame = { ...frame, steps, given: { ...frame.given, item }, more: { ...frame.more, item } };
+      const itemFrame = { ...frame, steps, given: { ...given, item }, more: { ...frame.more, item } };
       const outcome = await recorded(inBatch, { segment: `[${index}]` }, each, async (at) => {
         const ending = await guarded(at, guards, itemFrame, (inner) => attempts(inner, each, itemFrame));
         return ending !== "skipped" && ending.error?.code === "left_out" ? "skipped" : ending;
