@@ -154,7 +154,10 @@ class PostgresDatabase implements Database {
   #failure(error: unknown): CadreError {
     if (isCadreError(error)) return error;
     const transient = mayPass(error);
-    const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    const said = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    const reason = /client password must be/.test(said)
+      ? "it asks for a password, and the URL has none"
+      : said;
     const advice = transient ? " Check that PostgreSQL is running and that `database` is right." : "";
     const message = `Cannot use the store at ${this.#place}: ${reason}.${advice}`;
     // No cause: pg attaches the whole client to some of its errors.
