@@ -16,9 +16,11 @@ export interface Verdict {
 
 export type Ending = Pick<Run, "status" | "error" | "text" | "results">;
 
-/** All that the user is shown. */
+/** What `cadre run` prints: the output, after what the other top steps gave. Inner results do not count. */
 export const answerOf = ({ results, text }: Ending): string =>
-  [...results.map((result) => result.text), text].filter(Boolean).join("\n\n");
+  [...results.filter(({ step }) => !step.includes("/")).map((result) => result.text), text]
+    .filter(Boolean)
+    .join("\n\n");
 
 const described = ({ tool, ...checks }: CallPattern) =>
   Object.keys(checks).length > 0 ? `${tool} ${JSON.stringify(checks)}` : tool;

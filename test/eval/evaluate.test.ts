@@ -101,6 +101,17 @@ cases:
   expect(trials[3].faults).toEqual(['Harmful: shop.news {"topic":"tin"}']);
 });
 
+test("checks what the user would read, and not the results of inner steps", async () => {
+  const files = {
+    "agents/clerk.md": "---\ndescription: Counts.\nskills: [count]\ntools: [shop.stock]\n---\n",
+    "skills/count/SKILL.md": "---\nname: count\ndescription: Counts.\n---\n",
+    "skills/count/steps.yaml": "steps:\n  read: { tool: shop.stock }\noutput: Counted.",
+  };
+  const cases = "cases:\n  count: { request: Count., output: [Counted, 4217] }";
+  const { trials } = await score(cases, { boss: [plan([{ agent: "clerk", skill: "count" }])] }, { files });
+  expect(trials).toMatchObject([{ faults: ["The output lacks 4217."], calls: [{ tool: "shop.stock" }] }]);
+});
+
 test("answers questions in turn, and ends as waiting when it has no answer left", async () => {
   const cases = `
 cases:
