@@ -47,6 +47,8 @@ export type ServerSettings = {
   excludeTools?: string[];
   /** Variables that the entry names and that are not set: the server cannot be used until they are. */
   missing?: string[];
+  /** It is one of Cadre's own. */
+  bundled?: boolean;
 } & (
   | { transport: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd?: string }
   /** `http` tries Streamable HTTP and then SSE. */

@@ -133,7 +133,7 @@ function bundled(dir: string, env: Env): [string, ServerSettings][] {
     const own = withoutNulls(Object.fromEntries(server.variables.map((key) => [key, env[key] || null])));
     const missing = server.missing(own);
     const started = { command: process.execPath, args: [main, name, dir], env: own, cwd: dir };
-    return [name, { transport: "stdio", ...started, ...(missing.length > 0 && { missing }) }];
+    return [name, { transport: "stdio", bundled: true, ...started, ...(missing.length > 0 && { missing }) }];
   });
 }
 

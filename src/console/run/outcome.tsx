@@ -18,7 +18,7 @@ export function Outcome({ run, children }: { run: Run; children: ComponentChildr
         <PendingCard key={keyOf(run.id, item)} item={item} />
       ))}
       {run.error && (
-        <Notice tone="error" title={run.error.step ? `Failed at ${run.error.step}` : "Failed"}>
+        <Notice tone="error" title="Failed">
           {run.error.message}
         </Notice>
       )}
