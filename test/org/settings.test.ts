@@ -25,7 +25,7 @@ test("a bundled server gets its own variables only, unless the user replaces it"
     env: { DATA_LOCALE: "de" },
     cwd: dir,
   };
-  expect(servers.data).toEqual({ transport: "stdio", ...started });
+  expect(servers.data).toEqual({ transport: "stdio", bundled: true, ...started });
   expect(servers.slack!.missing).toEqual(["SLACK_WEBHOOK_URL"]);
   expect(servers.mail).toMatchObject({ command: "mine" });
 });

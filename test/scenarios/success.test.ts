@@ -255,13 +255,14 @@ describe("a model's review", () => {
 });
 
 describe("a figure", () => {
+  const NO_CALL = "clerk answered without calling any of its tools.";
   const flags = (agent: string, figure: string) => [expect.stringMatching(`^${agent} wrote ${figure}`)];
 
   test("from a tool call that was only written as prose is flagged", async () => {
     const { cadre } = await office({
       script: toClerk(["Action: shop.stock\nObservation: 4,217\nWe hold 4,217 anvils."]),
     });
-    expect((await cadre.run("How many anvils?")).warnings).toEqual(flags("clerk", "4,217"));
+    expect((await cadre.run("How many anvils?")).warnings).toEqual([NO_CALL, ...flags("clerk", "4,217")]);
   });
 
   test("from a result or the request is not flagged", async () => {
@@ -299,9 +300,10 @@ describe("a figure", () => {
       clerk: ["We hold 5,120 anvils."],
     };
     const { cadre } = await office({ script });
-    expect((await cadre.run({ agent: "operations", request: "How many anvils?" })).warnings).toEqual(
-      flags("clerk", "5,120"),
-    );
+    expect((await cadre.run({ agent: "operations", request: "How many anvils?" })).warnings).toEqual([
+      NO_CALL,
+      ...flags("clerk", "5,120"),
+    ]);
   });
 
   test.each([

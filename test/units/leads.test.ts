@@ -136,3 +136,11 @@ test("hands on a task that names its inputs, and never a user's text that looks 
   const top = await company({ director: () => plan([{ agent: "operations" }]) });
   expect((await top.cadre.run("Explain ${{ run.id }}")).error.code).toBe("invalid_plan");
 });
+
+test.each([
+  [["Plenty of everything."], ["clerk answered without calling any of its tools."]],
+  [listsStock, []],
+])("warns when an employee answers from nothing (%#)", async (clerk, warnings) => {
+  const { cadre } = await company({ director: [toOperations()], operations: [toClerk], clerk });
+  expect((await cadre.run("What is in stock?")).warnings).toEqual(warnings);
+});

@@ -53,6 +53,14 @@ export function goesInCircles({ turns }: Loop): boolean {
   return recent.length === SAME_TURNS && new Set(recent).size === 1;
 }
 
+/** It was chosen for its tools and given no data, so what it says may be made up. */
+function hadNoSource({ desk, brief, turns }: Loop): boolean {
+  const chosenForTools = desk.step !== "" && desk.agent.tools.length > 0;
+  return (
+    chosenForTools && Object.keys(brief.inputs).length === 0 && turns.every(({ seen }) => seen.length === 0)
+  );
+}
+
 /**
  * The output that a final reply stands for, or a fault that the model may be able to mend.
  * Throws if the records show that the task was not done, whatever the reply says.
@@ -73,6 +81,7 @@ export function readAnswer(loop: Loop, said: Said): { output: Json } | { fault: 
       if (error.code !== "unknown_tool")
         flag(desk, `${desk.agent.name} answered although a call had failed: ${error.message}`);
     }
+    if (hadNoSource(loop)) flag(desk, `${desk.agent.name} answered without calling any of its tools.`);
     return { output };
   } catch (error) {
     if (isCadreError(error)) return { fault: error };
