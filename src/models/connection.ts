@@ -10,6 +10,9 @@ export type Send = (api: Api, body: Record<string, unknown>, signal: AbortSignal
 /** Node's own fetch gives up on a reply that has not begun after this long. */
 const FETCH_PATIENCE_MS = 300_000;
 
+/** A key goes to its own URL only. With just these two settings, fetch keeps no second copy of a request's body. */
+const NO_REDIRECTS = { redirect: "error", window: null } as const;
+
 async function patientFetch(): Promise<typeof fetch> {
   const undici = await import("undici");
   const dispatcher = new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
@@ -46,7 +49,7 @@ export async function connect(endpoint: Endpoint, timeoutMs: number): Promise<Se
       logLevel: "off",
       // Our headers replace the SDK's, which it fills from the process's variables for any endpoint.
       fetch: (url, init) =>
-        send(url, { ...init, headers: [...headers], redirect: "manual" }).then(withReadableError),
+        send(url, { ...init, ...NO_REDIRECTS, headers: [...headers] }).then(withReadableError),
     },
   };
   const [chat, responses] = [new ChatOpenAICompletions(fields), new ChatOpenAIResponses(fields)];

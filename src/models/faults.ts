@@ -63,6 +63,8 @@ function judge({ status, said }: Fault, { keySetting, quotaPasses }: FaultContex
       "Set its `contextTokens` to its real size, or use a larger model.",
     );
   }
+  if (status === undefined && said.includes("unexpected redirect"))
+    return stays("answered with a redirect", "Redirects are not followed: set the URL that it leads to.");
   if (status === 404 || (status && status >= 300 && status < 400)) {
     return stays(
       "was not found",

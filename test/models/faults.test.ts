@@ -21,7 +21,7 @@ test.each<[string, Answer, RegExp]>([
     /key not valid/,
   ],
   ["an error under another name", { status: 422, body: { detail: "Field required" } }, /Field required/],
-  ["a redirect", { status: 307, headers: { location: "/elsewhere" } }, /HTTP 307/],
+  ["a redirect", { status: 307, headers: { location: "/elsewhere" } }, /Redirects are not followed/],
   ["the model's own refusal", { message: { refusal: "I will not." } }, /I will not/],
 ])("%s is final, says why, and holds no key", async (_, answer, message) => {
   const { model, requests } = await modelAt(() => answer);
