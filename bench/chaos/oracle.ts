@@ -108,10 +108,16 @@ function falseRecord({ run, events, ledger }: Evidence): string[] {
   const count = (ending: string) => events.filter(({ type }) => type.endsWith(ending)).length;
   // Another run may have taken a shared key over, and written it since.
   const own = (key: unknown) => String(key).startsWith(`${run.id}-`);
+  // So may another step of this run, after the first was settled as failed.
+  const done = new Set<unknown>(
+    run.effects.flatMap(({ args, status }) => (status === "done" ? [args.key] : [])),
+  );
+  const isAccountedFor = (key: unknown, status: string) =>
+    status === "done" || !own(key) || (status === "failed" && done.has(key));
   return [
     ...run.effects
       .filter(({ args, status }) =>
-        isWritten(ledger, args.key) ? status !== "done" && own(args.key) : status === "done",
+        isWritten(ledger, args.key) ? !isAccountedFor(args.key, status) : status === "done",
       )
       .map(({ args, status }) => `${args.key} is recorded as ${status}`),
     ...(events.every(({ seq }, index) => seq === index + 1) ? [] : ["the events are not numbered in a row"]),
