@@ -49,12 +49,14 @@ const distinct = new Map(violations.map((violation) => [violation.check + violat
 for (const { trial, check, detail } of [...distinct.values()].slice(0, MOST_SHOWN))
   console.log(`Trial ${trial}, ${check}: ${detail}`);
 
-const { seed, from = 0, trials, lie } = options;
-const trial = violations[0]?.trial ?? from;
-const first = trial - ((trial - from) % BATCH);
-const command = `npx tsx bench/chaos/main.ts --seed ${seed}${lie ? ` --lie ${lie}` : ""}`;
-console.log(`Replay trial ${trial} alone: ${command} --from ${trial} --trials 1`);
-console.log(
-  `Or with its batch: ${command} --from ${first} --trials ${Math.min(BATCH, from + trials - first)}`,
-);
+if (violations[0]) {
+  const { seed, from = 0, trials, lie } = options;
+  const { trial } = violations[0];
+  const first = trial - ((trial - from) % BATCH);
+  const command = `npx tsx bench/chaos/main.ts --seed ${seed}${lie ? ` --lie ${lie}` : ""}`;
+  console.log(`Replay trial ${trial} alone: ${command} --from ${trial} --trials 1`);
+  console.log(
+    `Or with its batch: ${command} --from ${first} --trials ${Math.min(BATCH, from + trials - first)}`,
+  );
+}
 process.exitCode = violations.length > 0 ? 1 : 0;

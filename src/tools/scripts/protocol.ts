@@ -106,7 +106,9 @@ class Conversation {
   }
 
   #send(message: object): void {
-    if (this.#channel.writable) this.#channel.write(`${JSON.stringify(message)}\n`);
+    // Node 24's readline also ends a line at these two characters.
+    const line = JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+    if (this.#channel.writable) this.#channel.write(`${line}\n`);
   }
 
   #receive(line: string): void {

@@ -9,7 +9,11 @@ const waiting = new Map();
 let calls = 0;
 let finished = false;
 
-const send = (message, then) => channel.write(`${JSON.stringify(message)}\n`, then);
+function send(message, then) {
+  // Node 24's readline also ends a line at these two characters.
+  const line = JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+  channel.write(`${line}\n`, then);
+}
 
 function finish(message) {
   if (finished) return;
