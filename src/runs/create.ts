@@ -9,6 +9,8 @@ import type { Engine } from "./engine.js";
 
 export const wrongCall = (message: string): CadreError => new CadreError("invalid_call", message);
 
+export const conflict = (message: string): CadreError => new CadreError("conflict", message);
+
 export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
   if (!result.success) throw wrongCall(z.prettifyError(result.error).replaceAll("✖ ", ""));

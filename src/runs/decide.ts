@@ -6,7 +6,7 @@ import type { PendingRow, RunRow } from "../core/store.js";
 import { vet } from "../tools/gate/approval.js";
 import { findTool } from "../tools/gate/grant.js";
 import { fillIn } from "../tools/mcp/elicitation.js";
-import { parsed, wrongCall } from "./create.js";
+import { conflict, parsed, wrongCall } from "./create.js";
 import { announceQueued, type Engine, rowOf } from "./engine.js";
 import { copyOf, permissionsOf } from "./open-run.js";
 import { show } from "./view.js";
@@ -18,8 +18,6 @@ const ACTIONS: Record<Pending["kind"], Decision["action"][]> = {
 };
 
 type Fields = Record<string, JsonObject>;
-
-const conflict = (message: string) => new CadreError("conflict", message);
 
 async function find(engine: Engine, id: string): Promise<{ row: RunRow; item: Pending }> {
   const [first = "", batch] = id.split("-");

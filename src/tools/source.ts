@@ -3,6 +3,7 @@ import { CadreError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { ToolOffer } from "../core/model.js";
 import type { ToolContext, ToolResult } from "../core/tool.js";
+import { untilAborted as raceSignal } from "../models/deadline.js";
 
 export const MAX_RESULT_BYTES = 64 * 1024 * 1024;
 export const TOO_LARGE = `its result is larger than ${MAX_RESULT_BYTES / 1024 / 1024} MB`;
@@ -42,10 +43,5 @@ export function unusable(name: string, reason: string, call: Call, cause?: unkno
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   // Any number of calls may share a signal, and past ten Node would warn of a leak.
   setMaxListeners(Number.POSITIVE_INFINITY, signal);
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
+  return raceSignal(work, signal);
 }

@@ -8,13 +8,11 @@ import { type Saved, type SaveOptions, saveSchema } from "../../core/routine.js"
 import type { RunRow } from "../../core/store.js";
 import { cronFault, zoneFault } from "../../org/graphs.js";
 import { nameSchema } from "../../org/schemas.js";
-import { parsed, wrongCall } from "../create.js";
+import { conflict, parsed, wrongCall } from "../create.js";
 import { type Engine, rowOf } from "../engine.js";
 import { draftOf } from "./draft.js";
 import { fileOf } from "./file.js";
 import { askingTools, literalsIn, modelStepsIn, overruled } from "./findings.js";
-
-const conflict = (message: string) => new CadreError("conflict", message);
 
 /** The zone is always written, so that the file means the same on another machine. */
 async function schedulesOf({ cron, timezone }: SaveOptions): Promise<Schedule[]> {
