@@ -8,6 +8,9 @@ export const errorCodes = {
   invalid_files: { exit: 2, http: 422, final: true },
   invalid_call: { exit: 2, http: 400, final: true },
   not_found: { exit: 2, http: 404, final: true },
+  unauthorized: { exit: 2, http: 401, final: true },
+  forbidden: { exit: 2, http: 403, final: true },
+  link_expired: { exit: 2, http: 410, final: true },
   conflict: { exit: 2, http: 409, final: true },
   no_model: { exit: 2, http: 422, final: true },
   store_failed: { exit: 1, http: 503, final: true },
@@ -38,6 +41,7 @@ export const errorCodes = {
   settled_failed: { exit: 1, http: 409, final: true },
   unanswered: { exit: 1, http: 409, final: true },
   limit_exceeded: { exit: 1, http: 429, final: true },
+  crashed: { exit: 1, http: 500, final: true },
   internal: { exit: 1, http: 500, final: false },
 } as const;
 
@@ -48,7 +52,20 @@ export interface Failure {
   code: ErrorCode;
   message: string;
   step?: string;
+  /** The run stopped short of an outcome, and `resume` reopens it. */
+  resumable?: boolean;
+  /** It is that of a written `fail` step, so no other step starts or goes on waiting. */
+  endsRun?: true;
 }
+
+/**
+ * How a model or a server is out of reach.
+ * - `busy`: it refused the call for coming too soon.
+ * - `down`: it said that it cannot work at present.
+ * - `silent`: nothing answered, which a wrong address would explain too.
+ * - `needs_person`: it will refuse every call until somebody does what the error's message says.
+ */
+export type Outage = "busy" | "down" | "silent" | "needs_person";
 
 export interface ErrorDetails {
   cause?: unknown;
@@ -56,6 +73,8 @@ export interface ErrorDetails {
   transient?: boolean;
   /** How long the other side asked us to wait first. */
   retryAfterMs?: number;
+  /** The fault is not this call's own, so a run waits for it to pass. */
+  outage?: Outage;
   step?: string;
 }
 
@@ -64,6 +83,7 @@ export class CadreError extends Error {
   readonly code: ErrorCode;
   readonly transient: boolean;
   readonly retryAfterMs: number | undefined;
+  readonly outage: Outage | undefined;
   readonly step: string | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
@@ -71,6 +91,7 @@ export class CadreError extends Error {
     this.code = code;
     this.transient = details.transient ?? false;
     this.retryAfterMs = details.retryAfterMs;
+    this.outage = details.outage;
     this.step = details.step;
   }
 }
@@ -79,6 +100,13 @@ export class CadreError extends Error {
 export function isCadreError(error: unknown): error is CadreError {
   return error instanceof Error && error.name === "CadreError";
 }
+
+/** Whether and when to try again, for an error that says the same in other words. */
+export const prospectsOf = ({ transient, retryAfterMs, outage }: CadreError): ErrorDetails => ({
+  transient,
+  retryAfterMs,
+  outage,
+});
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

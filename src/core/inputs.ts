@@ -1,3 +1,4 @@
+import { isRounded, parseExact } from "./digits.js";
 import { CadreError, suggest } from "./errors.js";
 import type { Json, JsonObject } from "./json.js";
 import type { Input, Inputs } from "./organisation.js";
@@ -13,12 +14,13 @@ export function missingInputs(declared: Inputs, given: JsonObject): string[] {
 
 /** Command lines, forms and small models give every value as text. */
 function convert(input: Input, value: Json): Json {
-  if (input.type === "string") return typeof value === "object" ? value : String(value);
+  // As text, a number that has lost digits would pass for an exact one.
+  if (input.type === "string") return typeof value === "object" || isRounded(value) ? value : String(value);
   // With no `type`, the default shows what is meant.
   const type = input.type ?? typeof (input.default ?? input.enum?.[0] ?? "");
   if (type === "string" || typeof value !== "string") return value;
   try {
-    return JSON.parse(type === "boolean" ? value.toLowerCase() : value);
+    return parseExact(type === "boolean" ? value.toLowerCase() : value);
   } catch {
     return value;
   }

@@ -43,3 +43,9 @@ export function hashValue(value: unknown, length = 32): string {
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
+
+/** Whether `mark` stands in `text`, other than inside a longer word or number. */
+export function mentions(text: string, mark: string): boolean {
+  const literal = mark.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`(?<![A-Za-z\\d])${literal}(?![A-Za-z\\d])`).test(text);
+}

@@ -1,24 +1,32 @@
 import { stringsIn } from "./json.js";
 import type { Step, Steps } from "./plan.js";
-import { type Author, asReference, type Path, pathsIn } from "./references.js";
+import { type Author, asReference, expressionAuthor, type Path, pathsIn } from "./references.js";
+import { senderIn } from "./wait.js";
 
 /** The fields of a step, apart from its nested steps, in which references are filled in. */
 export function expandedFields(step: Step): Record<string, unknown> {
-  const { task, prompt, template, ask, choices, wait, once, output } = step;
+  const { task, prompt, template, ask, choices, wait, fail, once, rows, output } = step;
   const forEach = typeof step.forEach === "string" ? asReference(step.forEach) : step.forEach;
   const condition = typeof step.if === "string" ? asReference(step.if) : undefined;
-  const given = { with: step.with, default: step.default, if: condition };
-  return { task, prompt, template, ask, choices, wait, once, forEach, output, ...given };
+  const repeat = step.repeat && asReference(step.repeat.until);
+  const given = { with: step.with, default: step.default, if: condition, repeat };
+  return { task, prompt, template, ask, choices, wait, fail, once, rows, forEach, output, ...given };
 }
 
 export function referencesIn(value: unknown, author: Author): Path[] {
   return [...stringsIn(value)].flatMap((text) => pathsIn(text, author));
 }
 
-const stepsNamedIn = (value: unknown, author: Author) =>
-  referencesIn(value, author).flatMap(([root, id]) =>
-    root === "steps" && id !== undefined ? [String(id)] : [],
-  );
+/** The paths that one of a step's `expandedFields` reads. */
+export function referencesInField(field: string, value: unknown, author: Author): Path[] {
+  const isExpression = (field === "if" || field === "forEach") && typeof value === "string";
+  return referencesIn(value, isExpression ? expressionAuthor(value, author) : author);
+}
+
+const stepsNamedIn = (fields: Record<string, unknown>, author: Author) =>
+  Object.entries(fields)
+    .flatMap(([field, value]) => referencesInField(field, value, author))
+    .flatMap(([root, id]) => (root === "steps" && id !== undefined ? [String(id)] : []));
 
 const known = new WeakMap<Step, string[]>();
 
@@ -32,12 +40,19 @@ export function needsOf(step: Step, author: Author): string[] {
   const { output, ...own } = expandedFields(step);
   const nested = step.steps ?? {};
   const fromInside = [
-    ...stepsNamedIn(output, author).filter((id) => !Object.hasOwn(nested, id)),
+    ...stepsNamedIn({ output }, author).filter((id) => !Object.hasOwn(nested, id)),
     ...Object.entries(nested).flatMap(([id, inner]) =>
       needsOf(inner, author).filter((need) => need === id || !Object.hasOwn(nested, need)),
     ),
   ];
-  const needs = [...new Set([...(step.needs ?? []), ...stepsNamedIn(own, author), ...fromInside])];
+  const needs = [
+    ...new Set([
+      ...(step.needs ?? []),
+      ...[senderIn(step.wait) ?? []].flat(),
+      ...stepsNamedIn(own, author),
+      ...fromInside,
+    ]),
+  ];
   known.set(step, needs);
   return needs;
 }

@@ -2,11 +2,15 @@ import { timeOf } from "./duration.js";
 import { messageOf, suggest } from "./errors.js";
 import { missingInputs, unknownInput } from "./inputs.js";
 import { REMEMBER } from "./memory.js";
-import { dependencies, expandedFields, findCycle, needsOf, referencesIn } from "./needs.js";
+import { dependencies, expandedFields, findCycle, needsOf, referencesInField } from "./needs.js";
 import { type Agent, isLead, type Organisation } from "./organisation.js";
+import { ADDRESSING_KEYS } from "./people.js";
+import { CALENDAR_FIELDS } from "./periods.js";
 import { matchesTool, toolName } from "./permissions.js";
 import { kindOf, kindsOf, type Plan, type Step } from "./plan.js";
 import { type Author, isAlwaysText, type Path } from "./references.js";
+import { isRoutineTool } from "./routine-tools.js";
+import { endOfWait, isForEvent, senderIn } from "./wait.js";
 
 /** What is wrong, and where in the plan: `["steps", "send", "agent"]`. */
 export interface Fault {
@@ -15,7 +19,8 @@ export interface Fault {
 }
 
 export interface Surroundings {
-  organisation: Pick<Organisation, "agents" | "skills">;
+  /** A skill's steps are checked without the graphs, since they cannot run one. */
+  organisation: Pick<Organisation, "agents" | "skills"> & Partial<Pick<Organisation, "director" | "graphs">>;
   /** The agent that runs the plan. */
   agent: Agent;
   author: Author;
@@ -25,21 +30,24 @@ export interface Surroundings {
 }
 
 /** The surroundings of one step. */
-interface Spot extends Omit<Surroundings, "steps"> {
+interface StepSurroundings extends Omit<Surroundings, "steps"> {
   /** The ids in each list of steps that it can see. */
   lists: readonly ReadonlySet<string>[];
   inForEach?: boolean;
+  inRepeat?: "work" | "until";
 }
 
-const sees = ({ lists }: Spot, id: string) => lists.some((ids) => ids.has(id));
+const sees = ({ lists }: StepSurroundings, id: string) => lists.some((ids) => ids.has(id));
 
 const FIELDS: Record<string, string[]> = {
-  steps: ["output", "text", "files", "status", "error"],
-  run: ["id", "date"],
+  steps: ["output", "text", "files", "status", "error", "by", "claimed"],
+  run: ["id", "date", "time", "weekday", "zone", ...CALENDAR_FIELDS],
   previous: ["output", "startedAt"],
+  round: ["number", "previous", "output"],
 };
 
 export function holdsTool(agent: Agent, tool: string): boolean {
+  if (isRoutineTool(tool)) return isLead(agent);
   const granted = tool === REMEMBER ? agent.memory !== undefined : matchesTool(agent.tools, tool);
   return granted && !matchesTool(agent.disallowedTools, tool);
 }
@@ -52,7 +60,7 @@ export function whoHolds(agents: Organisation["agents"], tool: string, own: read
     : suggest(tool, own);
 }
 
-function referenceFault([root, name, field]: Path, at: Spot): string | undefined {
+function referenceFault([root, name, field]: Path, at: StepSurroundings): string | undefined {
   const unknown = (what: string, given: unknown, valid: readonly string[] = []) =>
     given === undefined || valid.includes(String(given))
       ? undefined
@@ -66,13 +74,19 @@ function referenceFault([root, name, field]: Path, at: Spot): string | undefined
     return unknown("step", name, ids);
   }
   if (root === "item") return at.inForEach ? undefined : "`item` exists only in a step with forEach.";
-  if (root === "run" || root === "previous") return unknown(`field of ${root}`, name, FIELDS[root]);
+  if (root === "run" && (field === "start" || field === "end"))
+    return `Write run.${name}${field === "start" ? "Start" : "End"}, with no second dot.`;
+  if (root === "round" && !at.inRepeat) return "`round` exists only in a step with repeat.";
+  if (root === "round" && name === "output" && at.inRepeat !== "until")
+    return "Only `until` reads round.output. The output of the round before is round.previous.";
+  if (root === "run" || root === "previous" || root === "round")
+    return unknown(`field of ${root}`, name, FIELDS[root]);
   return unknown("reference", root, ["inputs", "steps", "run", "previous", "item"]);
 }
 
-function* referenceFaults(value: unknown, path: Path, at: Spot): Generator<Fault> {
+function* referenceFaults(value: unknown, path: Path, at: StepSurroundings): Generator<Fault> {
   try {
-    for (const reference of referencesIn(value, at.author)) {
+    for (const reference of referencesInField(String(path.at(-1)), value, at.author)) {
       const message = referenceFault(reference, at);
       if (message) yield { path, message };
     }
@@ -87,28 +101,47 @@ function shapeFault(step: Step): [field: string | undefined, message: string] | 
   const work = (["skill", "tool", "steps"] as const).filter((field) => step[field] !== undefined);
   const extra = kinds.slice(1).find((other) => kind !== "agent" || (other !== "skill" && other !== "tool"));
   if (kinds.length === 0)
-    return [undefined, "A step needs one of: agent, skill, tool, prompt, template, ask, wait."];
+    return [
+      undefined,
+      "A step needs one of: agent, skill, tool, graph, steps, prompt, template, ask, wait, fail.",
+    ];
   if (extra) return [extra, `A step cannot have both ${kind} and ${extra}. Make them two steps.`];
   if (work.length > 1) return [work[1], `A step cannot have both ${work[0]} and ${work[1]}.`];
   if (kind === "agent" && work.length === 0 && !step.task?.trim()) {
     return ["agent", "Say what the agent is to do, with task, skill, tool or steps."];
   }
-  if (step.steps && kind !== "agent") return ["steps", "Nested steps need an agent to run them."];
+  if (step.steps && kind !== "agent" && kind !== "group")
+    return ["steps", `A step cannot have both ${kind} and steps.`];
   if (step.steps && Object.keys(step.steps).length === 0) return ["steps", "Write at least one step."];
   if (step.task !== undefined && kind !== "agent" && kind !== "skill")
     return ["task", "A task needs an agent."];
   if (step.output !== undefined && !step.steps) return ["output", "`output` goes with nested steps."];
+  if (step.rows !== undefined && (step.task === undefined || step.forEach !== undefined))
+    return ["rows", "`rows` goes with a task, in place of forEach."];
+  const addressing = ADDRESSING_KEYS.find((field) => step[field] !== undefined);
+  if (addressing && kind !== "ask")
+    return [
+      addressing,
+      `\`${addressing}\` goes with ask. For a call, put it in an ask rule under permissions.`,
+    ];
   if (step.concurrency && !step.forEach) return ["concurrency", "`concurrency` goes with forEach."];
+  if (isForEvent(step.wait) && step.choices === undefined && step.default !== undefined) {
+    if (typeof step.wait === "object" && step.wait.replies)
+      return ["default", "`replies` needs no `default`: a mail that nobody has answered gets null."];
+    return step.timeout === undefined ? ["default", "A `default` needs a `timeout`."] : undefined;
+  }
   const asking = (["choices", "default"] as const).find((field) => step[field] !== undefined);
   return asking && kind !== "ask" ? [asking, `\`${asking}\` goes with ask.`] : undefined;
 }
 
 /** The agent that does the step's work, or why there is none. */
-function doerOf(step: Step, { organisation, agent, author }: Spot): Agent | string {
+function doerOf(step: Step, { organisation, agent, author }: StepSurroundings): Agent | string {
   // The only way for a graph to leave a task to the director itself.
   if (author === "person" && step.agent === agent.name) return agent;
   let doer = agent;
   for (const name of step.agent?.split("/") ?? []) {
+    if (author === "model" && doer.sealed && doer !== agent)
+      return `${doer.name} is sealed: give it the task.`;
     const member = doer.team.includes(name) ? organisation.agents[name] : undefined;
     if (!member) {
       const through = doer.team.find((other) => organisation.agents[other]?.team.includes(name));
@@ -120,7 +153,23 @@ function doerOf(step: Step, { organisation, agent, author }: Spot): Agent | stri
   return doer;
 }
 
-function* workFaults(step: Step, doer: Agent, path: Path, at: Spot): Generator<Fault> {
+/** Only the director may run a graph, since a graph's steps reach every team. */
+function* graphFaults(step: Step, path: Path, { organisation, agent }: StepSurroundings): Generator<Fault> {
+  if (step.graph === undefined) return;
+  const { graphs = {}, director } = organisation;
+  const fault = (message: string, field = "graph") => ({ path: [...path, field], message });
+  if (agent.name !== director)
+    return yield fault(`Only the director can run a graph, and this step is ${agent.name}'s.`);
+  const graph = Object.hasOwn(graphs, step.graph) ? graphs[step.graph] : undefined;
+  if (!graph)
+    return yield fault(`There is no graph "${step.graph}". ${suggest(step.graph, Object.keys(graphs))}`);
+  const unknown = unknownInput(`The graph ${graph.name}`, graph.inputs, Object.keys(step.with ?? {}));
+  if (unknown) yield fault(unknown, "with");
+  const [missing] = missingInputs(graph.inputs, step.with ?? {});
+  if (missing) yield fault(`The graph ${graph.name} needs the input "${missing}" under with.`);
+}
+
+function* workFaults(step: Step, doer: Agent, path: Path, at: StepSurroundings): Generator<Fault> {
   const { agents, skills } = at.organisation;
   if (step.tool && (isLead(doer) || !holdsTool(doer, toolName(step.tool)))) {
     const hint = whoHolds(agents, toolName(step.tool), doer.tools);
@@ -149,19 +198,23 @@ function* workFaults(step: Step, doer: Agent, path: Path, at: Spot): Generator<F
 }
 
 /** What would otherwise go wrong only once the steps before it had run. */
-function* valueFaults({ if: condition, wait }: Step, path: Path): Generator<Fault> {
-  if (typeof condition === "string" && isAlwaysText(condition)) {
+function* valueFaults({ if: condition, wait, repeat }: Step, path: Path): Generator<Fault> {
+  for (const [field, text] of Object.entries({ if: condition, repeat: repeat?.until })) {
     const message = "This is text, and so always true. Put the whole condition inside one ${{ }}.";
-    yield { path: [...path, "if"], message };
+    if (typeof text === "string" && isAlwaysText(text)) yield { path: [...path, field], message };
   }
   try {
-    if (typeof wait === "object" && !wait.until.includes("{")) timeOf(wait.until);
+    if (typeof wait === "string" && !wait.includes("{")) endOfWait(wait, 0);
+    if (typeof wait === "object" && wait.until?.includes("{") === false) timeOf(wait.until);
   } catch (error) {
-    yield { path: [...path, "wait", "until"], message: messageOf(error) };
+    yield {
+      path: [...path, "wait", ...(typeof wait === "object" ? ["until"] : [])],
+      message: messageOf(error),
+    };
   }
 }
 
-function* stepFaults(step: Step, path: Path, at: Spot): Generator<Fault> {
+function* stepFaults(step: Step, path: Path, at: StepSurroundings): Generator<Fault> {
   const shape = shapeFault(step);
   if (shape) return yield { path: shape[0] ? [...path, shape[0]] : path, message: shape[1] };
   yield* valueFaults(step, path);
@@ -169,21 +222,32 @@ function* stepFaults(step: Step, path: Path, at: Spot): Generator<Fault> {
     const message = referenceFault(["steps", need], at);
     if (message) yield { path: [...path, "needs"], message };
   }
+  const sender = senderIn(step.wait);
+  const unknown = sender === undefined ? undefined : referenceFault(["steps", sender], at);
+  if (unknown) yield { path: [...path, "wait"], message: unknown };
   const inItem = { ...at, inForEach: at.inForEach || step.forEach !== undefined };
-  const inside = { ...inItem, inputs: [...at.inputs, ...Object.keys(step.with ?? {})] };
+  const inRound = { ...inItem, inRepeat: step.repeat ? ("work" as const) : at.inRepeat };
+  const inside = { ...inRound, inputs: [...at.inputs, ...Object.keys(step.with ?? {})] };
   const { output: _output, ...fields } = expandedFields(step);
   for (const [field, value] of Object.entries(fields)) {
-    const seesWith = ["task", "prompt", "template", "ask"].includes(field);
-    yield* referenceFaults(value, [...path, field], field === "forEach" ? at : seesWith ? inside : inItem);
+    const seesWith = ["task", "prompt", "template", "ask", "fail"].includes(field);
+    const around: Record<string, StepSurroundings> = {
+      forEach: at,
+      if: inItem,
+      once: inItem,
+      repeat: { ...inItem, inRepeat: "until" },
+    };
+    yield* referenceFaults(value, [...path, field], around[field] ?? (seesWith ? inside : inRound));
   }
   const doer = doerOf(step, at);
   if (typeof doer === "string") return yield { path: [...path, "agent"], message: doer };
+  yield* graphFaults(step, path, at);
   yield* workFaults(step, doer, path, at);
   if (step.steps)
     yield* planFaults({ steps: step.steps, output: step.output }, path, { ...inside, agent: doer });
 }
 
-function* planFaults(plan: Plan, path: Path, outside: Spot): Generator<Fault> {
+function* planFaults(plan: Plan, path: Path, outside: StepSurroundings): Generator<Fault> {
   const at = { ...outside, lists: [new Set(Object.keys(plan.steps)), ...outside.lists] };
   const faults = Object.entries(plan.steps).flatMap(([id, step]) => [
     ...stepFaults(step, [...path, "steps", id], at),
@@ -196,9 +260,10 @@ function* planFaults(plan: Plan, path: Path, outside: Spot): Generator<Fault> {
   );
   const cycle = selfish ? [selfish[0], selfish[0]] : findCycle(dependencies(plan.steps, at.author));
   if (cycle?.[0]) {
+    const hint = selfish?.[1].repeat ? " `until` reads the step's own output as round.output." : "";
     yield {
       path: [...path, "steps", cycle[0]],
-      message: `These steps wait for each other: ${cycle.join(" → ")}.`,
+      message: `These steps wait for each other: ${cycle.join(" → ")}.${hint}`,
     };
   }
 }

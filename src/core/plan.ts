@@ -1,16 +1,24 @@
 import { z } from "zod";
 import { type Duration, durationSchema } from "./duration.js";
 import type { Json, JsonObject } from "./json.js";
+import { type Addressing, addressingSchema } from "./people.js";
+import type { Author } from "./references.js";
+import { type WaitFor, waitSchema } from "./wait.js";
 
 /** What a step may, or must, change in the outside world. */
-export type Effects = "none" | "allowed" | "required" | { required: string[] };
+export type Effects = "none" | "read" | "allowed" | "required" | { required: string[] };
 
-export interface Step {
+export const demandsWrite = (effects: Effects | undefined): boolean =>
+  effects === "required" || typeof effects === "object";
+
+export interface Step extends Addressing {
   /** A member of the team, or a path through it such as `operations/sales-clerk`. */
   agent?: string;
   task?: string;
   skill?: string;
   tool?: string;
+  /** A saved graph, whose inputs are under `with`. */
+  graph?: string;
   steps?: Steps;
   output?: Json;
   prompt?: string;
@@ -18,13 +26,19 @@ export interface Step {
   ask?: string;
   choices?: string[];
   default?: Json;
-  wait?: Duration | { until: string };
+  wait?: WaitFor;
+  /** Fails the step with this message. It goes with an `if`. */
+  fail?: string;
   description?: string;
   with?: JsonObject;
   needs?: string[];
   if?: string | boolean;
   forEach?: string | Json[];
+  /** A table. The task is given once for all its rows, and every row must get its write. */
+  rows?: string;
   concurrency?: number;
+  /** The work is done again until the condition holds, at most `max` times, and `every` apart. */
+  repeat?: { until: string; max: number; every?: Duration };
   once?: string;
   retries?: number;
   timeout?: Duration;
@@ -41,12 +55,14 @@ export interface Plan {
   output?: Json;
 }
 
-export type StepKind = "agent" | "skill" | "tool" | "prompt" | "template" | "ask" | "wait";
+const KINDS = ["agent", "skill", "tool", "graph", "prompt", "template", "ask", "wait", "fail"] as const;
 
-const KINDS: readonly StepKind[] = ["agent", "skill", "tool", "prompt", "template", "ask", "wait"];
+/** A `group` is nested steps with no agent of their own. */
+export type StepKind = (typeof KINDS)[number] | "group";
 
 export function kindsOf(step: Step): StepKind[] {
-  return KINDS.filter((kind) => step[kind] !== undefined);
+  const kinds = KINDS.filter((kind) => step[kind] !== undefined);
+  return kinds.length === 0 && step.steps ? ["group"] : kinds;
 }
 
 /** `agent` comes first: beside it, `skill` and `tool` say what that agent is to do. */
@@ -63,7 +79,7 @@ export const jsonObjectSchema = z.record(z.string(), jsonSchema);
 export const namesSchema = z.union([z.array(z.string()), z.string().transform((name) => [name])]);
 
 export const effectsSchema = z.union([
-  z.enum(["none", "allowed", "required"]),
+  z.enum(["none", "allowed", "required", "read"]),
   z.strictObject({ required: namesSchema }),
 ]);
 
@@ -76,22 +92,33 @@ export const stepSchema: z.ZodType<Step> = z.strictObject({
     .min(1)
     .optional()
     .describe("The tool to call, as server.tool; `with` holds its arguments."),
+  graph: z.string().min(1).optional().describe("The graph to run; `with` holds its inputs."),
   get steps() {
-    return stepsSchema.optional().describe("Steps for the agent to run without planning.");
+    return stepsSchema.optional().describe("Steps to run as one, without planning.");
   },
   output: jsonSchema.optional().describe("What the nested steps give; by default the last one's output."),
   prompt: z.string().optional().describe("One model call."),
   template: z.string().optional().describe("Text, with no model."),
   ask: z.string().optional().describe("A question for a person."),
   choices: z.array(z.coerce.string<string | number | boolean>()).min(1).optional(),
-  default: jsonSchema.optional().describe("The answer when `timeout` passes."),
-  wait: z.union([durationSchema, z.strictObject({ until: z.string() })]).optional(),
+  ...addressingSchema.shape,
+  default: jsonSchema.optional().describe("The answer, or the event's data, when `timeout` passes."),
+  wait: waitSchema.optional(),
+  fail: z.string().optional().describe("Fails with this message, usually under an `if`."),
   description: z.string().optional(),
   with: jsonObjectSchema.optional(),
   needs: namesSchema.optional(),
   if: z.union([z.string(), z.boolean()]).optional(),
   forEach: z.union([z.string(), z.array(jsonSchema)]).optional(),
+  rows: z
+    .string()
+    .optional()
+    .describe("A table. The agent gets its task once, and every row must get its write."),
   concurrency: z.int().positive().optional().describe("How many `forEach` items run at once."),
+  repeat: z
+    .strictObject({ until: z.string(), max: z.int().min(1).max(1000), every: durationSchema.optional() })
+    .optional()
+    .describe("Does the step again until the condition holds, at most `max` times."),
   once: z.string().min(1).optional().describe("A key kept across runs: the step succeeds once under it."),
   retries: z.int().min(0).max(20).optional(),
   timeout: durationSchema.optional(),
@@ -101,17 +128,39 @@ export const stepSchema: z.ZodType<Step> = z.strictObject({
 });
 
 export const stepsSchema: z.ZodType<Steps> = z.record(
-  z.string().regex(STEP_ID, "A step's id starts with a letter and holds letters, digits, - and _."),
+  z.string().regex(STEP_ID, "A step's id starts with a letter and has at most 64 letters, digits, - and _."),
   stepSchema,
 );
 
-/** Writes `agent: a/b` out in full: `a` is given one step, in which `b` does the work. */
-export function unfold(step: Step): Step {
+/**
+ * Writes `agent: a/b` out in full: `a` is given one step, in which `b` does the work. In a model's plan `a` is told
+ * the task too, so that it can review the work, and plan it anew if `b` fails.
+ */
+export function unfold(step: Step, author?: Author): Step {
   const [head, ...rest] = step.agent?.split("/") ?? [];
   const next = rest[0];
   if (next === undefined) return step;
-  const { task, skill, tool, steps, output, with: given, ...outer } = step;
-  const inner: Step = { agent: rest.join("/"), task, skill, tool, steps, output, with: given };
+  const { task, skill, tool, steps, output, with: given, rows, ...outer } = step;
   const { outputSchema, effects } = step;
-  return { ...outer, agent: head, steps: { [next]: { ...inner, outputSchema, effects } } };
+  const inner = {
+    agent: rest.join("/"),
+    task,
+    skill,
+    tool,
+    steps,
+    output,
+    with: given,
+    rows,
+    outputSchema,
+    effects,
+  };
+  // A call's `retries` take the place of its usual ones, so they go in with it, and so does each try's `timeout`.
+  const { retries, timeout, ...around } = outer;
+  const ofCall = tool !== undefined && retries !== undefined;
+  return {
+    ...(ofCall ? around : outer),
+    ...(author === "model" && { task, rows }),
+    agent: head,
+    steps: { [next]: ofCall ? { ...inner, retries, timeout } : inner },
+  };
 }

@@ -1,6 +1,7 @@
-import { Liquid, Output, type Template, TypeGuards } from "liquidjs";
-import { CadreError, messageOf, suggest } from "./errors.js";
-import { asText, isObject, type Json, mapStrings } from "./json.js";
+import { dataIn, type Reader, rowsIn } from "./data.js";
+import { CadreError, suggest } from "./errors.js";
+import { asText, isObject, type Json, type JsonObject, mapStrings, stringsIn } from "./json.js";
+import { expandLiquid, isLiquid, liquidPaths } from "./liquid.js";
 
 /** What references can read, by their first name: `inputs`, `steps`, `item` and so on. */
 export type Scope = Readonly<Record<string, unknown>>;
@@ -10,94 +11,54 @@ export type Author = "person" | "model";
 
 export type Path = (string | number)[];
 
-const MAX_RENDERED_CHARS = 200_000_000;
 const PLAIN_REFERENCE = /\$\{\{([^{}]{0,300})\}\}/g;
-const PLAIN_PATH = /^[\p{L}_][\p{L}\p{N}_-]*(\.[\p{L}\p{N}_-]+|\[\d+\])*$/u;
+const PLAIN_PATH = /^[\p{L}_][\p{L}\p{N}_-]*(\.[\p{L}\p{N}_-]+|\[\d+\]|\["[^"]+"\])*$/u;
+const OUR_ROOT = /^(inputs|steps|results|run|item|each(?=\.))\b/;
+/** GitHub's workflows use the same braces and the same first name, with fields that a step of ours lacks. */
+const WORKFLOW_STEP = /^steps\.[\w-]+\.(outputs|outcome|conclusion)\b/;
 
-const liquid = new Liquid({
-  outputDelimiterLeft: "${{",
-  outputEscape: asText,
-  strictVariables: true,
-  // `| default:` and `{% if %}` are how a person says that a field may be missing.
-  lenientIf: true,
-  strictFilters: true,
-  ownPropertyOnly: true,
-  templates: {},
-  timezoneOffset: 0,
-  parseLimit: 1_000_000,
-  renderLimit: 30_000,
-  memoryLimit: MAX_RENDERED_CHARS,
-});
-
-const parsed = new Map<string, Template[]>();
-
-function parse(text: string): Template[] {
-  if (parsed.size > 5000) parsed.clear();
-  const templates = parsed.get(text) ?? liquid.parse(text);
-  parsed.set(text, templates);
-  return templates;
-}
-
-const isLiquid = (text: string) => text.includes("${{") || (text.includes("{%") && text.includes("%}"));
-
-const GRAMMAR =
-  "Liquid has ==, !=, <, >, <=, >=, contains, not, and, or, and filters such as `| plus: 1`; no brackets or calls";
-
-/** Liquid's words for a fault, and ours. */
-const WORDINGS: [RegExp, string][] = [
-  [/^undefined variable: (.*)/s, "There is no $1"],
-  [/^undefined filter: (.*)/s, 'Liquid has no filter "$1"'],
-  [/^(expected "\|"|invalid value expression|invalid range).*/s, `This reference cannot be read. ${GRAMMAR}`],
-  [
-    /^(?:output|tag) (.* not (?:closed|found))$/s,
-    "The reference or tag $1. If it is meant as text, put it between {% raw %} and {% endraw %}",
-  ],
-];
-
-function refusal(text: string, error: unknown): CadreError {
-  const hint = /&&|\|\|/.test(text) ? " Conditions use `and` and `or`." : "";
-  const said = messageOf(error).replace(/, line:\d+, col:\d+.*/s, "");
-  const cause = WORDINGS.reduce((words, [theirs, ours]) => words.replace(theirs, ours), said);
-  return new CadreError("bad_reference", `${cause}.${hint}`, { cause: error });
-}
-
-function expandLiquid(text: string, scope: Scope): Json {
-  if (!isLiquid(text)) return text;
-  try {
-    const templates = parse(text);
-    if (templates.length > 1 || !(templates[0] instanceof Output)) return liquid.renderSync(templates, scope);
-    return liquid.evalValueSync(text.slice(3, -2).replace(/^-|-$/g, ""), scope) ?? null;
-  } catch (error) {
-    throw refusal(text, error);
-  }
-}
+const AS_JSON: Reader = { textOf: asText, citedBy: () => [] };
 
 function plainPath(reference: string): Path | undefined {
   const path = reference.trim();
-  if (!/^(inputs|steps|results|run)\b/.test(path)) return undefined;
-  if (PLAIN_PATH.test(path)) return path.split(/[.[\]]+/).filter(Boolean);
+  if (!OUR_ROOT.test(path) || WORKFLOW_STEP.test(path)) return undefined;
+  if (PLAIN_PATH.test(path))
+    return [...path.matchAll(/"([^"]+)"|[^.[\]]+/g)].map(([key, quoted]) => quoted ?? key);
   throw new CadreError("bad_reference", `Write \${{ ${path} }} as a plain path, with no filter or operator.`);
 }
 
-function follow(path: Path, scope: Scope): Json {
-  let value: unknown = scope;
+function follow(path: Path, scope: Scope, reader: Reader): Json {
+  let value = scope as Json;
   for (const key of path) {
-    if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) {
-      const choices = isObject(value) ? ` ${suggest(String(key), Object.keys(value))}` : "";
+    const data = dataIn(value, reader);
+    const holder = /^\d+$/.test(String(key)) ? (rowsIn(data) ?? data) : data;
+    if (typeof holder !== "object" || holder === null || !Object.hasOwn(holder, key)) {
+      const choices = isObject(holder) ? ` ${suggest(String(key), Object.keys(holder))}` : "";
       throw new CadreError("bad_reference", `There is no ${path.join(".")}.${choices}`);
     }
-    value = (value as Scope)[key];
+    value = (holder as JsonObject)[key] as Json;
   }
-  return value as Json;
+  return value;
 }
 
-function expandPlain(text: string, scope: Scope, show: (value: Json) => string): Json {
-  const [first] = text.matchAll(PLAIN_REFERENCE);
-  const whole = first?.[0] === text.trim() ? plainPath(first[1] ?? "") : undefined;
-  if (whole) return follow(whole, scope);
-  return text.replace(PLAIN_REFERENCE, (written, reference: string) => {
-    const path = plainPath(reference);
-    return path ? show(follow(path, scope)) : written;
+/** The value of a reference; undefined if it is not ours, or is only quoted from data that the model read. */
+function resolved(written: string, scope: Scope, reader: Reader): Json | undefined {
+  try {
+    const path = plainPath(written.slice(3, -2));
+    return path && follow(path, scope, reader);
+  } catch (error) {
+    for (const text of stringsIn(scope)) if (text.includes(written)) return undefined;
+    throw error;
+  }
+}
+
+function expandPlain(text: string, scope: Scope, reader: Reader): Json {
+  const [first] = text.match(PLAIN_REFERENCE) ?? [];
+  const whole = first === text.trim() ? resolved(first, scope, reader) : undefined;
+  if (whole !== undefined) return whole;
+  return text.replace(PLAIN_REFERENCE, (written) => {
+    const value = resolved(written, scope, reader);
+    return value === undefined ? written : reader.textOf(value);
   });
 }
 
@@ -105,29 +66,55 @@ function expandPlain(text: string, scope: Scope, show: (value: Json) => string):
  * Fills in the references in `value`, in one pass: what they bring in is never expanded again.
  * A string that is exactly one reference keeps that value's type.
  */
-export function expand(
-  value: Json,
-  scope: Scope,
-  author: Author,
-  show: (value: Json) => string = asText,
-): Json {
+export function expand(value: Json, scope: Scope, author: Author, reader = AS_JSON): Json {
   return mapStrings(value, (text) =>
-    author === "person" ? expandLiquid(text, scope) : expandPlain(text, scope, show),
+    author === "person" ? expandLiquid(text, scope) : expandPlain(text, scope, reader),
+  );
+}
+
+/** The values that a model's text cites between its words. */
+export const citedIn = (text: string, scope: Scope, reader: Reader): Json[] =>
+  [...new Set(text.match(PLAIN_REFERENCE))].flatMap((written) => {
+    const value = resolved(written, scope, reader);
+    return value === undefined ? [] : [value];
+  });
+
+/** The plain reference that reads a path. */
+export const handleOf = ([root, ...keys]: Path): string =>
+  `\${{ ${root}${keys.map((key) => (/^[\p{L}\p{N}_-]+$/u.test(String(key)) ? `.${key}` : `["${key}"]`)).join("")} }}`;
+
+/** The paths of the handles in a model's arguments. Anything else between the same braces is text, or a fault to be found later. */
+export const handlesIn = (args: Json): Path[] =>
+  [...stringsIn(args)]
+    .flatMap((text) => [...text.matchAll(PLAIN_REFERENCE)])
+    .flatMap(([, reference = ""]) => (PLAIN_PATH.test(reference.trim()) ? [plainPath(reference)] : []))
+    .filter((path) => path !== undefined);
+
+/** Filters that count or choose rows, and so can make no text of their own. */
+const SELECTING = ["size", "where", "reject", "first", "last", "map", "uniq", "compact", "sort"];
+
+/**
+ * How the expression of an `if` or a `forEach` is read. Here alone a model may write more than a path:
+ * it may compare, count and choose rows, as a person does in Liquid.
+ */
+export function expressionAuthor(reference: string, author: Author): Author {
+  const [, inside] = /^\$\{\{([^{}]*)\}\}$/.exec(reference) ?? [];
+  if (
+    author === "person" ||
+    (inside !== undefined && PLAIN_PATH.test(inside.trim()) && OUR_ROOT.test(inside.trim()))
+  )
+    return author;
+  const filters = [...(inside ?? "").matchAll(/(?<!\|)\|(?!\|)\s*(\w*)/g)].map(([, name = ""]) => name);
+  if (inside !== undefined && filters.every((name) => SELECTING.includes(name))) return "person";
+  throw new CadreError(
+    "bad_reference",
+    `Write one expression, such as steps.ID.output.count > 10. Its filters can be: ${SELECTING.join(", ")}.`,
   );
 }
 
 /** `text` with each plain reference taken out: the part that a model typed itself. */
 export function withoutReferences(text: string): string {
   return text.replace(PLAIN_REFERENCE, " ");
-}
-
-/** Liquid would take `a ==` and `a b`, and give them a value. */
-function isIllFormed(template: Template): boolean {
-  if (!(template instanceof Output)) return false;
-  const { postfix } = template.value.initial;
-  const operators = postfix.filter(TypeGuards.isOperatorToken);
-  const joins = operators.filter(({ operator }) => operator !== "not");
-  return postfix.length - operators.length !== joins.length + 1;
 }
 
 /** The paths that `text` reads. Throws `bad_reference` if it does not parse. */
@@ -137,17 +124,7 @@ export function pathsIn(text: string, author: Author): Path[] {
       .map((match) => plainPath(match[1] ?? ""))
       .filter((path) => !!path);
   }
-  if (!isLiquid(text)) return [];
-  try {
-    if (/\$\{\{[^}"']*(&&|\|\|)/.test(text)) throw new Error("Liquid has no && or ||");
-    if (parse(text).some(isIllFormed)) throw new Error("invalid value expression");
-    return liquid.globalVariableSegmentsSync(parse(text), { partials: false }).map((segments) => {
-      const computed = segments.findIndex((segment) => Array.isArray(segment));
-      return (computed < 0 ? segments : segments.slice(0, computed)) as Path;
-    });
-  } catch (error) {
-    throw refusal(text, error);
-  }
+  return liquidPaths(text);
 }
 
 /** A condition may be written with or without `${{ }}` around it. */

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "./json.js";
 import type { ToolOffer } from "./model.js";
+import type { Workspace } from "./workspace.js";
 
 /** A tool as its server describes it, with the user's settings applied. */
 export interface Tool extends ToolOffer {
@@ -8,6 +9,8 @@ export interface Tool extends ToolOffer {
   declaresWrites: boolean;
   idempotent: boolean;
   openWorld: boolean;
+  /** What its server says about using its tools. */
+  instructions?: string;
 }
 
 export interface ToolResult {
@@ -16,6 +19,16 @@ export interface ToolResult {
   text: string;
   /** Absolute paths of the files that the call made. */
   files: string[];
+  /** The text only sums the output up, so a model is shown both. */
+  summary?: true;
+  /** The folders that a command made and left empty, which its run's later commands must find. */
+  folders?: string[];
+  /** Files and folders that earlier calls made, and that this one has superseded or removed. */
+  replaces?: string[];
+  /** What the tool wants a person to know of this result. Each becomes a warning of the run. */
+  warnings?: string[];
+  /** A write was made, and did not do what it was for. The call fails with this message, and is not repeated. */
+  shortfall?: string;
 }
 
 export interface Question {
@@ -29,8 +42,14 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The same every time that this effect is sent. Absent for a read. */
   effectKey?: string;
+  /** The gate has passed this call as a read, so it is not made if the tool has turned into a write. */
+  asRead?: boolean;
+  /** For the bundled mail server: the file to read in place of each path in the arguments. */
+  copies?: Record<string, string>;
   runId?: string;
   agent?: string;
+  /** The `context` that the caller gave the run. Each call gets a copy of its own. */
+  context: Record<string, unknown>;
   progress(message: string): void;
   /**
    * Asks a person. Resolves to the answer, or to undefined if they declined. With no answer yet it
@@ -48,9 +67,10 @@ export type Intercept = (
   proceed: () => Promise<ToolResult>,
 ) => Promise<ToolResult>;
 
+/** With a `workspace`, the tools of the files server are those of an agent that has a shell. */
 export interface Tools {
   /** The tools that fit any of the patterns. Opens only the servers that they name. */
-  list(patterns: readonly string[]): Promise<Tool[]>;
+  list(patterns: readonly string[], workspace?: Workspace): Promise<Tool[]>;
   /** The variables to set before this tool or pattern can be used. Opens nothing. */
   missing(pattern: string): string[];
   /**
@@ -58,6 +78,6 @@ export interface Tools {
    * `server_unavailable`: it was not sent. `tool_failed`: the tool answered that it failed.
    * `connection_lost` and `timed_out`: it may have taken effect. An abort rejects with the signal's reason.
    */
-  call(name: string, args: JsonObject, context: ToolContext): Promise<ToolResult>;
+  call(name: string, args: JsonObject, context: ToolContext, workspace?: Workspace): Promise<ToolResult>;
   close(): Promise<void>;
 }

@@ -21,16 +21,22 @@ export interface TreeNode {
   progress?: string;
   error?: Failure;
   attempts: number;
+  /** How many items a forEach has. Only those that have started are among its children. */
+  items?: number;
+  /** The earlier run that did this step. */
+  keptFrom?: string;
   plans: Plan[];
-  /** Of this node and all below it. */
+  /** The usage of this node and of all the nodes below it. */
   usage: ModelReply["usage"];
   parent?: TreeNode;
   children: TreeNode[];
 }
 
-/** A run as a tree: the fold over its events that the terminal, the console and traces share. */
+/** Builds a run's tree from its events, for the terminal, the console and OpenTelemetry. */
 export class RunTree {
   readonly nodes = new Map<string, TreeNode>();
+  /** The steps that were waiting when the run ended. They wait again if it is resumed, and no event says so. */
+  private cutShort: TreeNode[] = [];
 
   get root(): TreeNode | undefined {
     return this.nodes.get("");
@@ -40,7 +46,21 @@ export class RunTree {
   add(event: RunEvent): TreeNode | undefined {
     switch (event.type) {
       case "step.started":
-        return this.start(event, event.step, event.parent, event.kind, event.label, event.task);
+      case "step.kept": {
+        const node = this.start(event, event.step, event.parent, event.kind, event.label, event.task);
+        if (node.parent && event.of !== undefined) node.parent.items = event.of;
+        if (event.type === "step.started") return Object.assign(node, { keptFrom: undefined });
+        const { status, result, from: keptFrom, at: finishedAt } = event;
+        return Object.assign(node, { status, result, keptFrom, finishedAt });
+      }
+      case "run.finished":
+        if (event.status !== "failed" && event.status !== "cancelled") return undefined;
+        this.cutShort = [...this.nodes.values()].filter(({ status }) => status === "waiting");
+        for (const node of this.cutShort) node.status = "interrupted";
+        return undefined;
+      case "run.started":
+        for (const node of this.cutShort.splice(0)) node.status = "waiting";
+        return undefined;
       case "model.started":
         return this.start(event, event.call, event.step, "model call", event.purpose);
       case "tool.started":

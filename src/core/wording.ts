@@ -1,11 +1,14 @@
+import { changesOf } from "./changes.js";
 import { hashText, shorten } from "./json.js";
+import { decidersOf } from "./people.js";
 import type { Pending, Run } from "./run.js";
+import { waitsIn } from "./waits-in.js";
 
 const MOST_LISTED = 20;
 const ARGS_CHARS = 300;
 const NAME_CHARS = 64;
 
-/** `name` if every model accepts it as the name of a tool; otherwise one that they do, and that is its alone. */
+/** Returns `name` if every model accepts it as a tool's name, and otherwise a unique name that they do accept. */
 export function callableName(name: string): string {
   const plain = name.replace(/[^\w-]/g, "_");
   return plain === name && name.length <= NAME_CHARS
@@ -16,11 +19,16 @@ export function callableName(name: string): string {
 const callOf = ({ tool, args }: Pick<Pending, "tool" | "args">) =>
   `${tool} ${shorten(JSON.stringify(args ?? {}), ARGS_CHARS)}`;
 
+/** How an item is decided: by whom, if it names them, and otherwise with this command. */
+export const howToDecide = (item: Pending, command: string): string =>
+  item.approvers ? `for ${decidersOf(item)}` : `cadre ${command}`;
+
 function pendingLine(item: Pending): string {
-  if (item.kind === "question") return `${item.question} (cadre answer ${item.id} TEXT)`;
-  if (item.kind === "unknown_outcome") return `Did ${callOf(item)} happen? (cadre settle ${item.id})`;
+  if (item.kind === "question") return `${item.question} (${howToDecide(item, `answer ${item.id} TEXT`)})`;
+  if (item.kind === "unknown_outcome")
+    return `Did ${callOf(item)} happen? (${howToDecide(item, `settle ${item.id}`)})`;
   const more = item.items ? `, and ${item.items.length - 1} more` : "";
-  return `Approval of ${callOf(item)}${more} (cadre approve ${item.id})`;
+  return `Approval of ${callOf(item)}${more} (${howToDecide(item, `approve ${item.id}`)})`;
 }
 
 function list(heading: string, lines: string[]): string[] {
@@ -28,17 +36,25 @@ function list(heading: string, lines: string[]): string[] {
   return lines.length > 0 ? [[heading, ...lines.slice(0, MOST_LISTED), ...rest].join("\n- ")] : [];
 }
 
-function standing({ id, status, error, wakeAt, pending }: Run): string {
-  if (error) return `The run ${id} failed: ${error.message}`;
+/** An error's message without the reason that a person gave for a refusal, which was not written for the requester. */
+export const withoutPrivateNote = (message: string): string =>
+  message.replace(/(rejected the call to \S+|declined to answer): .*/s, "$1.");
+
+function standing({ id, status, error, wakeAt, pending, waits, parked = [] }: Run): string {
+  if (error) return `The run ${id} failed: ${withoutPrivateNote(error.message)}`;
   if (status === "cancelled") return `The run ${id} was cancelled.`;
   const until = wakeAt && pending.length === 0 ? ` until ${wakeAt}` : "";
-  return `The run ${id} has not finished: it is ${status}${until}.`;
+  const why = parked.map(({ message }) => ` ${message}`).join("");
+  return `The run ${id} has not finished: it is ${status}${until}.${why}${waits ? ` ${waitsIn(waits)}` : ""}`;
 }
 
-/** A run as another program's model or user reads it. One that fell short says what it has already changed. */
+/** A run as another program's model or user reads it. A run that has not succeeded lists its writes. */
 export function answerOf(run: Run): string {
   const unnamed = run.files.filter((file) => !run.text.includes(file));
-  if (run.status === "succeeded") return [run.text, ...list("Files:", unnamed)].join("\n\n");
+  if (run.status === "succeeded") {
+    const misleads = run.outcome === "not_needed" || run.effects.some(({ status }) => status === "unknown");
+    return [run.text, ...list("Files:", unnamed), ...(misleads ? [changesOf(run)] : [])].join("\n\n");
+  }
   const made = run.effects.flatMap((effect) =>
     effect.status === "failed" ? [] : callOf(effect) + (effect.status === "done" ? "" : " (outcome unknown)"),
   );
@@ -48,4 +64,11 @@ export function answerOf(run: Run): string {
     ...list("Calls already made, which a new run would repeat:", made),
     ...list("Files:", run.files),
   ].join("\n\n");
+}
+
+/** What goes beside an answer in a message's metadata, for the host's code. */
+export function factsOf(run: Run) {
+  const { id, status, outcome, reason, error, files, usage } = run;
+  const ending = { ...(outcome && { outcome }), ...(reason && { reason }), ...(error && { error }) };
+  return { runId: id, status, ...ending, changes: changesOf(run), files, usage };
 }

@@ -1,4 +1,5 @@
 import { type BackendFactory, createPostgresBackend, createRedisBackend, type IQueueBackend } from "bullmq";
+import type { ClientBase } from "pg";
 import { CadreError } from "../core/errors.js";
 import type { Settings } from "../core/settings.js";
 
@@ -14,17 +15,23 @@ export interface Backend {
   working: object;
 }
 
-function postgres(connectionString: string): Backend {
+const SCHEMA = "cadre_queue";
+
+function postgres(url: string): Backend {
   const connection = {
-    connectionString,
-    schema: "cadre_queue",
+    // BullMQ names its schema in a connection's `options`, which PgBouncer refuses. Those in the URL take their place.
+    connectionString: /[?&]options=/.test(url) ? url : `${url}${url.includes("?") ? "&" : "?"}options=`,
+    schema: SCHEMA,
     migrate: true,
     fallback_application_name: "cadre-queue",
     keepAlive: true,
     keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     // A process that freezes while it migrates must not keep the others from starting.
-    idle_in_transaction_session_timeout: CONNECT_TIMEOUT_MS / 2,
+    onConnect: (client: ClientBase) =>
+      client.query(
+        `SET search_path = ${SCHEMA}; SET idle_in_transaction_session_timeout = ${CONNECT_TIMEOUT_MS / 2}`,
+      ),
   };
   return {
     place: "PostgreSQL",

@@ -11,7 +11,7 @@ import type { QueueOptions, RunQueue, Turn } from "./queue.js";
 const STALLED_CHECK_MS = 500;
 const RETRY_MS = 250;
 const ANSWER_MS = 2000;
-/** More than one sweep finds. */
+/** This is more runs than one sweep can find. */
 const LOOK_AHEAD = 1000;
 
 interface Ticket {
@@ -61,13 +61,13 @@ function adder(jobs: Jobs): RunQueue["add"] {
 }
 
 /** Starts taking jobs, and returns the way to stop. */
-function startWorker(
+async function startWorker(
   { store }: Engine,
   jobs: Jobs,
   backend: Backend,
   turn: Turn,
   { concurrency, onFault }: { concurrency: number; onFault(error: unknown): void },
-): () => Promise<void> {
+): Promise<() => Promise<void>> {
   const working = new Set<Promise<void>>();
   let closed = false;
 
@@ -83,7 +83,7 @@ function startWorker(
     while (!closed && !(await turn(runId)) && Date.now() < patience) await sleep(RETRY_MS);
     const row = await store.getRun(runId);
     if (row?.status !== "queued" || row.holder !== null || (row.seq === 0 && !closed)) return;
-    // It was handed over, or decided while this job still stood for it.
+    // The run was handed over, or got a decision while this job was still in the queue.
     await job.moveToWait(token);
     await putFirst(job.id);
     throw new WaitingError();
@@ -98,8 +98,9 @@ function startWorker(
     },
     {
       connection: backend.working,
+      autorun: false,
       concurrency,
-      // The lease fences a worker that froze. The lock only says when to offer its runs to the others.
+      // The lease is what stops a frozen worker from writing. The lock only says when to offer its runs to the others.
       lockDuration: LEASE_MS,
       lockRenewTime: LEASE_MS / 3,
       stalledInterval: STALLED_CHECK_MS,
@@ -110,9 +111,15 @@ function startWorker(
   );
   worker.on("stalled", (jobId) => void putFirst(jobId).catch(onFault));
   worker.on("error", (error) => {
-    // A lost lock is told as the loss of its run.
+    // A lost lock is not reported here, because the loss of the run's lease is reported already.
     if (!/\block\b|Missing key for job|not in the active state/i.test(error.message)) onFault(error);
   });
+  // BullMQ never tries its first connection again, and a worker that runs without it spins and blocks the process.
+  await within(CONNECT_TIMEOUT_MS, worker.waitUntilReady()).catch(async (error) => {
+    await worker.close(true).catch(() => {});
+    throw error;
+  });
+  worker.run().catch(onFault);
 
   return async () => {
     closed = true;
@@ -144,15 +151,16 @@ export async function openBullQueue(engine: Engine, turn: Turn, options: QueueOp
     backend.factory,
   );
   const refused = new Promise<never>((_, reject) => jobs.on("error", reject));
+  let stopWorker: (() => Promise<void>) | undefined;
   try {
     await within(CONNECT_TIMEOUT_MS, Promise.race([jobs.waitUntilReady(), refused]));
+    jobs.on("error", onFault);
+    if (work) stopWorker = await startWorker(engine, jobs, backend, turn, { concurrency, onFault });
   } catch (error) {
     await jobs.close().catch(() => {});
     throw failure(error);
   }
-  jobs.on("error", onFault);
   const add = adder(jobs);
-  const stopWorker = work ? startWorker(engine, jobs, backend, turn, { concurrency, onFault }) : undefined;
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
+import { sparingly } from "../core/sparingly.js";
 import { drive } from "../runs/drive.js";
 import type { Engine } from "../runs/engine.js";
 
@@ -20,17 +21,6 @@ export interface QueueOptions {
 }
 
 const QUIET_MS = 30_000;
-
-/** An outage makes the same fault many times a second. */
-function sparingly(onProblem: QueueOptions["onProblem"]): (message: string) => void {
-  const told = new Set<string>();
-  return (message) => {
-    if (told.has(message)) return;
-    told.add(message);
-    setTimeout(() => told.delete(message), QUIET_MS).unref();
-    onProblem?.(message);
-  };
-}
 
 /** Drives a run, and never throws: after a fault the run comes due again. False if another driver has it. */
 export type Turn = (runId: string) => Promise<boolean>;
@@ -55,7 +45,9 @@ function inProcess(turn: Turn, { concurrency, work }: QueueOptions): RunQueue {
 
 /** BullMQ for a store that machines share, and otherwise a queue in this process. */
 export async function openQueue(engine: Engine, options: QueueOptions): Promise<RunQueue> {
-  const report = sparingly(options.onProblem);
+  // LangGraph is loaded now, or the first run to wake would wait for that.
+  if (options.work) await engine.perform();
+  const report = sparingly(QUIET_MS, options.onProblem);
   const turn: Turn = (runId) =>
     drive(engine, runId).catch((error) => {
       const pruned = isCadreError(error) && error.code === "not_found";

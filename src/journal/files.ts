@@ -1,115 +1,116 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, stat, utimes, writeFile } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { stat } from "node:fs/promises";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import { isCadreError } from "../core/errors.js";
-import { hashText } from "../core/json.js";
+import type { Agent } from "../core/organisation.js";
 import type { Store } from "../core/store.js";
-import { type ActiveRun, flag, type Place } from "./place.js";
-import { readResult } from "./results.js";
+import { type ActiveRun, flag } from "./context.js";
+import { type KeptFile, keys } from "./kinds.js";
+import { readRecords } from "./records.js";
+import {
+  copyPath,
+  fetchTo,
+  holds,
+  LARGEST_COPY_MB,
+  noteWriter,
+  openCopy,
+  portablePath,
+  runFolder,
+  versionOf,
+} from "./versions.js";
 
-const FILE = "!file:";
-const LARGEST_SHARED_MB = 64;
+export { portablePath, runFolder };
 
-/** Where a run keeps the files that have no other home. `prune` removes it with the run. */
-export const runFolder = (dir: string, runId: string): string =>
-  join(dir, ".cadre", "files", "runs", encodeURIComponent(runId));
+type Run = Pick<
+  ActiveRun,
+  "id" | "job" | "organisation" | "settings" | "store" | "writer" | "records" | "redact"
+>;
 
-/** A path inside the organisation's folder is stored from there, since the folder may move or be another machine's. */
-export function portablePath(dir: string, file: string): string {
-  const inside = relative(dir, resolve(dir, file));
-  return inside === ".." || inside.startsWith(`..${sep}`) ? resolve(dir, file) : inside;
+function warn(run: Run, message: string): void {
+  const agent = run.organisation.agents[run.job.agent ?? run.organisation.director] as Agent;
+  flag({ run, step: "", agent }, message);
 }
 
-/** A file as a run left it. `id` names the result that holds its bytes. */
-interface Kept {
-  id: string;
-  modifiedAt: number;
+/** The files that came with a run's request or earlier in its thread: the run that holds each, and its place here. */
+export function attachedFiles(run: Pick<Run, "id" | "job" | "settings" | "records">) {
+  const own = (run.job.attachments ?? []).map((file) => ({ ...file, runId: run.id }));
+  const earlier = run.records.get(keys.opening())?.attached ?? [];
+  return [...own, ...earlier].map(({ name, id = "", runId: holder }) => ({
+    name,
+    id,
+    holder,
+    file: join(runFolder(run.settings.dir, run.id), id, name),
+  }));
 }
 
-const idOf = (base64: string) => `file-${hashText(base64, 24)}`;
-
-function warn(run: ActiveRun, message: string): void {
-  const agent = run.organisation.agents[run.job.agent ?? run.organisation.director];
-  flag({ run, step: "", agent } as Place, message);
-}
-
-/** Returns the paths to record. Where machines share no disk, the files' bytes go into the store as well. */
-export async function keepFiles(run: ActiveRun, files: readonly string[]): Promise<string[]> {
+/** Records the version of each file that the run has just written, with a copy. Returns the paths to record. */
+export async function keepFiles(run: Run, files: readonly string[]): Promise<string[]> {
   const { dir } = run.settings;
+  const { shared } = run.store;
   const paths = files.map((file) => portablePath(dir, file));
-  for (const path of run.store.shared ? paths : []) {
-    const file = resolve(dir, path);
-    const found = await stat(file).catch(() => undefined);
-    if (!found?.isFile()) continue;
-    const fits = found.size <= LARGEST_SHARED_MB * 2 ** 20;
-    const bytes = fits ? await readFile(file, "base64").catch(() => undefined) : undefined;
-    if (bytes === undefined) {
-      const reason = fits ? "cannot be read" : `is larger than ${LARGEST_SHARED_MB} MB`;
+  for (const path of paths) {
+    // No other run writes in this run's folder, so a copy of what is there serves only other machines.
+    const isPrivate = resolve(dir, path).startsWith(runFolder(dir, run.id) + sep);
+    if (isPrivate && !shared) continue;
+    const version = await versionOf(run, path, { keep: true, reported: true });
+    if (version?.copy) {
+      run.records.put(keys.file(path), version);
+      if (!isPrivate) await noteWriter(dir, path, version.id);
+    } else if (version && shared) {
+      const fits = (version.bytes ?? 0) <= LARGEST_COPY_MB * 2 ** 20;
+      const reason = fits ? "cannot be read" : `is larger than ${LARGEST_COPY_MB} MB`;
       warn(run, `${path} ${reason}, so only the worker that made it has it.`);
-      continue;
     }
-    const id = idOf(bytes);
-    run.writer.draft.results.push([id, JSON.stringify({ output: bytes })]);
-    run.records.put<Kept>(FILE + path, { id, modifiedAt: found.mtimeMs });
   }
   return paths;
 }
 
-async function holds(file: string, { id }: Kept): Promise<boolean> {
-  const bytes = await readFile(file, "base64").catch(() => undefined);
-  return bytes !== undefined && idOf(bytes) === id;
-}
-
-/** The file appears whole, since another run or request may be reading it. */
-async function fetchTo(store: Store, runId: string, { id, modifiedAt }: Kept, file: string): Promise<void> {
-  const { output } = await readResult(store, runId, id);
-  const draft = join(dirname(file), `.${randomUUID()}.part`);
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(draft, output as string, "base64");
-  await utimes(draft, new Date(), new Date(modifiedAt));
-  await rename(draft, file);
-}
-
-/** As on one disk, the later write to a path stands. */
-async function restore(run: ActiveRun, path: string, kept: Kept): Promise<void> {
-  const file = resolve(run.settings.dir, path);
+/** Puts the run's version of a file in place, unless the one on this disk is newer. */
+async function restore(run: Run, path: string, kept: KeptFile): Promise<void> {
+  const { dir } = run.settings;
+  const file = resolve(dir, path);
   if (await holds(file, kept)) return;
   const found = await stat(file).catch(() => undefined);
-  if (!found || found.mtimeMs <= kept.modifiedAt) return fetchTo(run.store, run.id, kept, file);
-  warn(run, `${path} has changed since this run wrote it, and its later steps see the newer file.`);
+  if (found && found.mtimeMs > kept.modifiedAt)
+    return warn(run, `${path} has changed since this run wrote it, and its later steps see the newer file.`);
+  await fetchTo(run.store, run.id, kept, file);
+  await noteWriter(dir, path, kept.id);
 }
 
 /** Puts the files that a run made on other machines where its later steps expect them. */
-export async function restoreFiles(run: ActiveRun): Promise<void> {
-  for (const [key, record] of run.store.shared ? [...run.records.entries()] : []) {
-    const path = key.slice(FILE.length);
-    if (!key.startsWith(FILE) || isAbsolute(path)) continue;
-    await restore(run, path, record as unknown as Kept).catch((error) => {
+export async function restoreFiles(run: Run): Promise<void> {
+  for (const { name = "", value } of run.store.shared ? run.records.all(keys.file) : []) {
+    const { path = name } = value;
+    if (isAbsolute(path)) continue;
+    await restore(run, path, value).catch((error) => {
       if (isCadreError(error)) throw error;
       warn(run, `${path} could not be put on the worker that took this run over: ${error.code}.`);
     });
   }
 }
 
-/** Paths on this machine at which a run's files can be opened. */
+/** A file that somebody has deleted stays gone. Only among machines can it be missing for another reason. */
+async function needsCopy({ shared }: Store, file: string, kept: KeptFile): Promise<boolean> {
+  const found = await stat(file).catch(() => undefined);
+  if (!found) return shared;
+  return !(found.mtimeMs === kept.modifiedAt && found.size === kept.bytes) && !(await holds(file, kept));
+}
+
+/** Paths on this machine at which a run's files can be opened, as the run left them. */
 export async function openablePaths(
   store: Store,
   runId: string,
   dir: string,
   paths: readonly string[],
 ): Promise<string[]> {
-  const shared = store.shared && paths.length > 0 ? await store.records(runId, FILE) : undefined;
+  const records = paths.length > 0 ? await readRecords(store, runId, keys.file) : undefined;
   const openable: string[] = [];
   for (const path of paths) {
     const file = resolve(dir, path);
-    const kept = shared?.get(FILE + path) as Kept | undefined;
-    if (!kept || (await holds(file, kept))) {
-      openable.push(file);
-      continue;
-    }
-    const copy = join(runFolder(dir, runId), kept.id, basename(path));
-    if (!(await holds(copy, kept))) await fetchTo(store, runId, kept, copy);
-    openable.push(copy);
+    const kept = records?.get(keys.file(path));
+    const moved = kept && (await needsCopy(store, file, kept));
+    const copy =
+      moved && (await openCopy(store, runId, dir, { copy: copyPath(dir, runId, kept.id, path), ...kept }));
+    openable.push(copy || file);
   }
   return openable;
 }

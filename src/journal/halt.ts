@@ -1,17 +1,21 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { isCadreError } from "../core/errors.js";
+import { type Failure, isCadreError } from "../core/errors.js";
 
 /** From the weakest to the strongest: when several steps halt, the run takes the strongest reason. */
-const REASONS = ["waiting", "limit", "drain", "cancel", "lost"] as const;
+const REASONS = ["waiting", "outage", "limit", "drain", "cancel", "lost"] as const;
 
-/** Stops work without ending it. No step fails of a halt, and nothing may swallow one. */
+/** Stops work without ending it. A halt never fails a step, and no `catch` may swallow one. */
 export class Halt extends Error {
   override readonly name = "Halt";
   readonly reason: (typeof REASONS)[number];
+  /** What the run fails with, for an `outage`. */
+  readonly failure: Failure | undefined;
+  /** The work waits for a time alone, and for nobody's decision. */
+  forTime = false;
 
-  constructor(reason: Halt["reason"], message: string = reason) {
+  constructor(reason: Halt["reason"], message: string = reason, failure?: Failure) {
     super(message);
     this.reason = reason;
+    this.failure = failure;
   }
 }
 
@@ -23,7 +27,7 @@ export function stronger(a: unknown, b: unknown): unknown {
 
 export const isWaiting = (error: unknown): boolean => error instanceof Halt && error.reason === "waiting";
 
-/** A store that is away is no step's failure: it halts the run, for the next driver to carry on. */
+/** A store that cannot be reached is not the step's fault. It halts the run, and the next driver carries on. */
 export const haltIfStoreIsAway = (error: unknown): unknown =>
   isCadreError(error) && error.code === "store_failed" && error.transient
     ? new Halt("lost", error.message)
@@ -34,22 +38,4 @@ export function passHalts(error: unknown, signal: AbortSignal): void {
   const halt = haltIfStoreIsAway(error);
   if (halt instanceof Halt) throw halt;
   signal.throwIfAborted();
-}
-
-/** How often a fault that may pass is tried again, where a step's `retries` does not say. */
-export const TRANSIENT_RETRIES = 3;
-
-const LONGEST_BACKOFF_MS = 120_000;
-
-export const isTransient = (error: unknown): boolean => isCadreError(error) && error.transient;
-
-/** Doubles from a quarter of a second, with jitter, and is never less than the other side asked for. */
-export function backoffMs(retry: number, error?: unknown): number {
-  const asked = (isCadreError(error) && error.retryAfterMs) || 0;
-  const own = 250 * 2 ** (retry - 1) * (1 + Math.random() / 2);
-  return Math.round(Math.min(LONGEST_BACKOFF_MS, Math.max(asked, own)));
-}
-
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
 }

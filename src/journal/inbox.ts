@@ -1,4 +1,4 @@
-import type { PendingRow, RunRow, Store } from "../core/store.js";
+import type { Decided, PendingRow, RunRow, Store } from "../core/store.js";
 import { Halt } from "./halt.js";
 import type { Writer } from "./writer.js";
 
@@ -13,6 +13,8 @@ export class Inbox {
   /** Goes up whenever waiting steps should look again. */
   news = 0;
   private rows: Map<string, PendingRow>;
+  /** For each step's path, the last decision that a person made in that step or below it. */
+  private readonly lastIn = new Map<string, Decided>();
   private readonly listeners = new Set<() => void>();
   private readonly store: Store;
   private readonly writer: Writer;
@@ -24,31 +26,28 @@ export class Inbox {
     this.runId = run.id;
     this.seen = run.decisions;
     this.rows = new Map(rows.map((row) => [row.id, row]));
+    for (const row of rows) this.index(row);
   }
 
   get(id: string): PendingRow | undefined {
     return this.rows.get(id);
   }
 
-  /** Raises the item unless it stands already. Throw what this returns. */
-  waitFor(item: Omit<PendingRow, "runId">): Halt {
-    if (!this.rows.has(item.id)) {
+  /** Notes what a step waits for, and raises the item unless it stands already. Steps use `wait.ts`. */
+  suspend(item: Omit<PendingRow, "runId"> | undefined, until: number | undefined): Halt {
+    if (item && !this.rows.has(item.id)) {
       const { id, kind, tool, question } = item;
       const row = { ...item, runId: this.runId };
       this.rows.set(id, row);
       this.writer.draft.pending.push(row);
       this.writer.emit(item, { type: "pending.raised", id, kind, tool, question });
     }
-    this.awaited.add(item.id);
-    return item.dueAt ? this.waitUntil(Date.parse(item.dueAt)) : new Halt("waiting");
+    if (item) this.awaited.add(item.id);
+    if (until !== undefined) this.wakeAt = Math.min(until, this.wakeAt ?? until);
+    return Object.assign(new Halt("waiting"), { forTime: !item });
   }
 
-  waitUntil(time: number): Halt {
-    this.wakeAt = Math.min(time, this.wakeAt ?? time);
-    return new Halt("waiting");
-  }
-
-  /** Closes a question whose time has run out. An answer that got there first stands. */
+  /** Closes an item whose time has run out. A decision that got there first stands. */
   async expire(id: string): Promise<void> {
     await this.writer.flush();
     await this.store.decide(this.runId, [
@@ -57,17 +56,17 @@ export class Inbox {
     await this.read();
   }
 
-  /** Takes in new decisions, given the store's count of them, and times that have come. */
+  /** Wakes the waiting steps if a time has come, or if the store counts more `decisions` than have been read. */
   async poll(decisions: number): Promise<void> {
     const due = this.wakeAt !== null && this.wakeAt <= Date.now();
     if (decisions > this.seen) await this.read();
     else if (!due) return;
     this.seen = Math.max(this.seen, decisions);
-    this.stir();
+    this.wakeAll();
   }
 
   /** Has every waiting step look again. */
-  stir(): void {
+  wakeAll(): void {
     this.wakeAt = null;
     this.news++;
     for (const listener of this.listeners) listener();
@@ -83,7 +82,23 @@ export class Inbox {
     return [...this.rows.values()].filter((row) => row.decided);
   }
 
+  lastDecisionIn(step: string): Decided | undefined {
+    return this.lastIn.get(step);
+  }
+
+  private index({ step, decided }: PendingRow): void {
+    if (!decided || decided.decision.action === "expire") return;
+    for (const { index } of step.matchAll(/[/[]|$/g)) {
+      const path = step.slice(0, index);
+      if ((this.lastIn.get(path)?.at ?? 0) <= decided.at) this.lastIn.set(path, decided);
+    }
+  }
+
   private async read(): Promise<void> {
-    for (const row of await this.store.pending(this.runId)) if (row.decided) this.rows.set(row.id, row);
+    for (const row of await this.store.pending(this.runId)) {
+      if (!row.decided) continue;
+      this.rows.set(row.id, row);
+      this.index(row);
+    }
   }
 }

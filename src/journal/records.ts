@@ -1,100 +1,81 @@
-import type { Failure } from "../core/errors.js";
 import type { Json } from "../core/json.js";
+import type { Store } from "../core/store.js";
+import { type CallRecord, type Key, type Kind, keyOf, keys, readKey } from "./kinds.js";
 
-/*
- * A record's key is a scope, or a scope followed by `!` and a name. A scope alternates steps and attempts:
- * `//1/stock/2/read` is the step `read`, in the second attempt at `stock`, in the first attempt at the run.
- * The items of a forEach stand directly under their step: `//1/send/[3]`. These keys are stored data.
- */
-export const ROOT_SCOPE = "/";
-
-/** How a step ended. Its key is the step's scope. */
-export interface Outcome {
-  status: "succeeded" | "failed" | "skipped" | "blocked";
-  /** A failed step may have one too: what it had when it stopped. */
-  result?: string;
-  error?: Failure;
-  /** The last parts of the scopes of the steps beside it that it needed, and its planning round. */
-  needs?: string[];
-  round?: number;
+/** A record, with its key taken apart. */
+export interface Entry<T = unknown> extends ReturnType<typeof readKey> {
+  value: T;
 }
-
-/** A tool call, under `!call:`. It has neither `result` nor `error` until the call has finished for good. */
-export interface Deed {
-  tool: string;
-  effect?: string;
-  result?: string;
-  files?: string[];
-  error?: Failure;
-}
-
-/** What a loop, or a skill that failed, was given: under `!brief`, for skills to be learnt from. */
-export interface BriefRecord {
-  agent: string;
-  task: string;
-  skill?: string;
-  /** The id of each input's value. */
-  inputs: Record<string, string>;
-}
-
-export const briefKey = (scope: string): string => `${scope}!brief`;
-
-const DEED = "!call:";
-
-export const deedKey = (scope: string, name: string): string => `${scope}${DEED}${name}`;
 
 /** All that a run has finished, in memory. Work that is recorded here is replayed and never done again. */
 export class Records {
-  private readonly values: Map<string, Json>;
-  private readonly deeds = new Map<string, Set<string>>();
-  private readonly claims = new Map<string, Set<string>>();
+  private readonly byKey = new Map<string, Entry>();
+  /** For each scope, the calls in it or below it that are effects or made files. */
+  private readonly calls = new Map<string, Set<Key<CallRecord>>>();
+  /** For each effect, the calls that have taken its key. */
+  private readonly claims = new Map<string, Set<Key<CallRecord>>>();
   private readonly write: (key: string, value: Json) => void;
 
-  constructor(stored: Map<string, Json>, write: Records["write"]) {
-    this.values = stored;
+  constructor(stored: Map<string, Json>, write: Records["write"] = () => {}) {
     this.write = write;
-    for (const key of stored.keys()) this.index(key);
+    for (const [key, value] of stored) {
+      // The first release did not shorten long names. A value that was written since is the newer one.
+      const parts = readKey(key);
+      const today = parts.kind ? keyOf(parts.scope, parts.kind.tag, parts.name) : key;
+      if (today === key || !stored.has(today)) this.hold(today, { ...parts, value });
+    }
   }
 
-  get<T>(key: string): T | undefined {
-    return this.values.get(key) as T | undefined;
+  get<T>(key: Key<T>): T | undefined {
+    return this.byKey.get(key)?.value as T | undefined;
   }
 
-  put<T extends object>(key: string, value: T): T {
-    this.values.set(key, value as Json);
-    this.index(key);
+  put<T>(key: Key<T>, value: NoInfer<T>): T {
+    this.hold(key, { ...readKey(key), value });
     this.write(key, value as Json);
     return value;
   }
 
-  entries(): Iterable<[string, Json]> {
-    return this.values.entries();
+  /** The records of one kind, or else of every kind. */
+  all<T>(kind?: Kind<T>): Entry<T>[] {
+    return [...this.byKey.values()].filter((entry) => !kind || entry.kind === kind) as Entry<T>[];
   }
 
-  /** The calls that changed something or made a file, in a scope or anywhere below it. */
-  deedsUnder(scope: string): Deed[] {
-    return [...(this.deeds.get(scope) ?? [])].flatMap((key) => this.get<Deed>(key) ?? []);
+  /** The calls in a scope, or anywhere below it, that are effects or made files. */
+  callsUnder(scope: string): CallRecord[] {
+    return [...(this.calls.get(scope) ?? [])].flatMap((key) => this.get(key) ?? []);
   }
 
-  /** Whether a call in this scope, or below it, has this effect's key and has not failed. */
+  /** Whether a call in this scope, or below it, has taken this effect's key and has not failed. */
   holds(scope: string, effect: string): boolean {
-    const keys = [...(this.claims.get(effect) ?? [])];
-    return keys.some((key) => this.deeds.get(scope)?.has(key) && !this.get<Deed>(key)?.error);
+    const calls = [...(this.claims.get(effect) ?? [])];
+    return calls.some((key) => this.calls.get(scope)?.has(key) && !this.get(key)?.error);
   }
 
-  filesUnder(scope: string): string[] {
-    return [...new Set(this.deedsUnder(scope).flatMap((deed) => deed.files ?? []))];
+  filesUnder(scope: string, kind: "files" | "folders" = "files"): string[] {
+    const calls = this.callsUnder(scope);
+    const replaced = new Set(calls.flatMap(({ replaces = [] }) => replaces));
+    return [...new Set(calls.flatMap((call) => call[kind] ?? []))].filter((file) => !replaced.has(file));
   }
 
-  private index(key: string): void {
-    const end = key.indexOf(DEED);
-    const deed = end < 0 ? undefined : this.get<Deed>(key);
-    if (!deed?.effect && !deed?.files) return;
-    if (deed.effect)
-      this.claims.set(deed.effect, (this.claims.get(deed.effect) ?? new Set<string>()).add(key));
-    for (let at = end; at > 0; at = key.lastIndexOf("/", at - 1)) {
-      const scope = key.slice(0, at);
-      this.deeds.set(scope, (this.deeds.get(scope) ?? new Set<string>()).add(key));
-    }
+  private hold(key: string, entry: Entry): void {
+    this.byKey.set(key, entry);
+    if (entry.kind !== keys.call) return;
+    const { effect, files, folders, replaces } = entry.value as CallRecord;
+    if (!effect && !files && !folders && !replaces) return;
+    const add = (index: Records["calls"], at: string) =>
+      index.set(at, (index.get(at) ?? new Set()).add(key as Key<CallRecord>));
+    if (effect) add(this.claims, effect);
+    for (let end = entry.scope.length; end > 0; end = key.lastIndexOf("/", end - 1))
+      add(this.calls, key.slice(0, end));
   }
+}
+
+/** Reads a stored run's records, without taking its lease: all of them, or those of one run-wide kind. */
+export async function readRecords(
+  store: Pick<Store, "records">,
+  runId: string,
+  kind?: Pick<Kind, "tag">,
+): Promise<Records> {
+  return new Records(await store.records(runId, kind && keyOf("", kind.tag)));
 }

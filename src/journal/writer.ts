@@ -2,8 +2,11 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import type { EventBody, RunEvent } from "../core/events.js";
 import type { Batch, Lease, RunState, Store } from "../core/store.js";
 import { Halt } from "./halt.js";
+import { isWithin } from "./scope.js";
 
 type Draft = Required<Omit<Batch, "state">>;
+
+type Place = Pick<RunEvent, "step" | "agent"> & { time?: string };
 
 const empty = (): Draft => ({
   events: [],
@@ -16,10 +19,10 @@ const empty = (): Draft => ({
 });
 
 export interface WriterHooks {
-  /** Written whole with the first batch and the last. In between, only what has been spent can change. */
+  /** The run's state. It is written whole with the first and last batches; in between only its spending changes. */
   state(): Partial<RunState>;
   onEvent(event: RunEvent): void;
-  /** Nothing more can be written. */
+  /** Called when a commit has failed, after which nothing more can be written. */
   onBroken(error: unknown): void;
 }
 
@@ -29,6 +32,8 @@ export class Writer {
   private last: Promise<void> = Promise.resolve();
   private seq: number;
   private begun = false;
+  /** The steps whose start is held back, outer ones first, each with the way to announce it. */
+  private readonly asleep = new Map<string, () => void>();
   private readonly store: Store;
   private readonly lease: Lease;
   private readonly hooks: WriterHooks;
@@ -50,8 +55,29 @@ export class Writer {
     return batch;
   }
 
-  emit(at: Pick<RunEvent, "step" | "agent">, body: EventBody): void {
+  /** An event is of the present, unless `at.time` says when it happened. */
+  emit(at: Place, body: EventBody): void {
+    this.wake(at.step);
     this.draft.events.push(this.stamp(at, body, ++this.seq));
+  }
+
+  /** Holds `announce` back until something happens in this step or below it. */
+  onWake(step: string, announce: () => void): void {
+    this.asleep.set(step, announce);
+  }
+
+  /** Says that something has happened in this step, and so in those around it. */
+  wake(step: string): void {
+    for (const [path, announce] of this.asleep) {
+      if (!isWithin(step, path)) continue;
+      this.asleep.delete(path);
+      announce();
+    }
+  }
+
+  /** Drops what was held back for this step. Returns false if the step has woken. */
+  leaveAsleep(step: string): boolean {
+    return this.asleep.delete(step);
   }
 
   /** Resolves when all that has been drafted is stored. */
@@ -59,7 +85,7 @@ export class Writer {
     return this.last;
   }
 
-  /** Writes the last event and gives the lease up, unless the store refuses because of `seen`. */
+  /** Writes the last event and gives the lease up, unless the run has had more than `seen` decisions. */
   async release(agent: string, last: EventBody, state: Partial<RunState>, seen?: number): Promise<boolean> {
     await this.flush();
     const event = this.stamp({ step: "", agent }, last, this.seq + 1);
@@ -69,8 +95,12 @@ export class Writer {
     return released;
   }
 
-  private stamp({ step, agent }: Pick<RunEvent, "step" | "agent">, body: EventBody, seq: number): RunEvent {
-    return { ...body, runId: this.lease.runId, seq, at: new Date().toISOString(), step, agent };
+  private stamp(
+    { step, agent, time = new Date().toISOString() }: Place,
+    body: EventBody,
+    seq: number,
+  ): RunEvent {
+    return { ...body, runId: this.lease.runId, seq, at: time, step, agent };
   }
 
   private async commit(batch: Draft): Promise<void> {

@@ -3,23 +3,25 @@ import { matchesTool } from "../core/permissions.js";
 import type { Tool } from "../core/tool.js";
 import type { Setup } from "./company.js";
 
+/** Whether some agent holds a tool of this server. */
+export const isUsed = ({ organisation }: Setup, server: string): boolean =>
+  Object.values(organisation.agents)
+    .flatMap((agent) => agent.tools)
+    .some((pattern) => pattern.startsWith(`${server}.`) || matchesTool([pattern], `${server}.`));
+
 /** The servers that some agent would use, and that lack a variable. */
-export function unconfigured({ organisation, settings }: Setup): string[] {
-  const granted = Object.values(organisation.agents).flatMap((agent) => agent.tools);
-  return Object.entries(settings.servers).flatMap(([name, { missing = [] }]) => {
-    const used = granted.some(
-      (pattern) => pattern.startsWith(`${name}.`) || matchesTool([pattern], `${name}.`),
-    );
-    return used && missing.length > 0
+export function unconfigured(setup: Setup): string[] {
+  return Object.entries(setup.settings.servers).flatMap(([name, { missing = [] }]) =>
+    missing.length > 0 && isUsed(setup, name)
       ? `The server ${name} is not configured: set ${missing.join(" and ")} in .env.`
-      : [];
-  });
+      : [],
+  );
 }
 
 export function defaultModel({ models, settings }: Setup): string | undefined {
   try {
-    models.get();
-    return settings.models.default?.model ?? (settings.env.CADRE_MODEL || "default");
+    const { name = "default" } = models.get();
+    return settings.models.default?.model ?? (settings.env.CADRE_MODEL || name);
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import { hashText, hashValue } from "../core/json.js";
 import type { Models } from "../core/model.js";
+import type { Documents } from "../core/store.js";
 import type { Intercept, Tools } from "../core/tool.js";
 import { type Redact, redactor } from "../journal/secrets.js";
 import { type GivenModel, type ModelOptions, openModels } from "../models/open.js";
@@ -8,10 +9,11 @@ import { type GivenTool, openTools } from "../tools/open.js";
 
 /** One reading of an organisation's files, with its models and tools. */
 export interface Setup extends Loaded {
-  /** The organisation as JSON, and its hash: what a new run keeps. */
+  /** The organisation as JSON, with its hash. Each new run stores this copy. */
   copy: { hash: string; json: string };
   models: Models;
   tools: Tools;
+  secrets: string[];
   redact: Redact;
 }
 
@@ -21,6 +23,8 @@ export interface Makings {
   tools: GivenTool[];
   intercept?: Intercept;
   onDownload?: ModelOptions["progress"];
+  /** Where logins are kept. The store is opened only when a server asks for one. */
+  documents?(): Promise<Documents>;
 }
 
 const connections = ({ settings }: Loaded) =>
@@ -33,7 +37,8 @@ function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
     const key = typeof model === "object" && "apiKey" in model ? model.apiKey : undefined;
     return typeof key === "string" && key.length >= 12 ? key : [];
   });
-  const redact = redactor([...settings.secrets, ...givenKeys]);
+  const secrets = [...settings.secrets, ...givenKeys];
+  const redact = redactor(secrets);
   const organisation = redact(loaded.organisation);
   const json = JSON.stringify(organisation);
   const pasted = "An agent, skill or graph holds the value of a secret, which runs will see as [secret].";
@@ -43,12 +48,15 @@ function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
     warnings: organisation === loaded.organisation ? loaded.warnings : [...loaded.warnings, pasted],
     copy: { hash: hashText(json), json },
     models: kept?.models ?? openModels(settings, { given: makings.models, progress: makings.onDownload }),
-    tools: kept?.tools ?? openTools(settings, makings.tools, makings.intercept),
+    tools:
+      kept?.tools ??
+      openTools({ ...settings, documents: makings.documents }, makings.tools, makings.intercept),
+    secrets,
     redact,
   };
 }
 
-/** The organisation as it stands today. A run keeps the connections that it began with until it lets go. */
+/** The organisation as it stands today. After a reload, a run in progress keeps its old connections. */
 export class Company {
   setup: Setup;
   private readonly makings: Makings;
@@ -68,7 +76,7 @@ export class Company {
   }
 
   async reload(): Promise<void> {
-    const loaded = await loadOrganisation(this.makings.source);
+    const loaded = await loadOrganisation({ ...this.makings.source, despiteFaults: false });
     await this.using(async (last) => {
       this.setup = setUp(loaded, this.makings, last);
     });

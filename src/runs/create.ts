@@ -4,8 +4,12 @@ import { CadreError, messageOf, suggest } from "../core/errors.js";
 import { resolveInputs, unknownInput } from "../core/inputs.js";
 import type { Organisation } from "../core/organisation.js";
 import { type Job, jobSchema } from "../core/run.js";
-import type { Batch } from "../core/store.js";
-import type { Engine } from "./engine.js";
+import type { Seed } from "../core/store.js";
+import { userOf } from "../core/user.js";
+import { zoneFault } from "../org/graphs.js";
+import { keepAttachments } from "./attachments.js";
+import { type Engine, rowOf } from "./engine.js";
+import { followingPlan } from "./seen-plan.js";
 
 export const wrongCall = (message: string): CadreError => new CadreError("invalid_call", message);
 
@@ -22,10 +26,12 @@ export function named<T>(what: string, name: string, among: Record<string, T>): 
   throw new CadreError("not_found", `There is no ${what} "${name}". ${suggest(name, Object.keys(among))}`);
 }
 
-/** The job with its names checked and its inputs typed, or the reason why it cannot run. */
+/** Returns the job with its names checked and its inputs typed. Throws if it cannot run. */
 export function checkJob(organisation: Organisation, given: string | Job): Job {
   const job = parsed(jobSchema, typeof given === "string" ? { request: given } : given);
   const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
+  const badZone = zoneFault(job.slot?.timezone);
+  if (badZone) throw wrongCall(badZone);
   if (job.graph === undefined) {
     if (job.request === undefined && job.skill === undefined)
       throw wrongCall("Give a request, or the name of a graph.");
@@ -39,6 +45,7 @@ export function checkJob(organisation: Organisation, given: string | Job): Job {
   if (job.request !== undefined || job.skill !== undefined || agent.name !== organisation.director) {
     throw wrongCall("A graph takes inputs, and no request, agent or skill.");
   }
+  if (job.attachments?.length) throw wrongCall("A graph takes inputs, and no attachments.");
   const { name, inputs } = named("graph", job.graph, organisation.graphs);
   const unknown = unknownInput(`The graph ${name}`, inputs, Object.keys(job.inputs ?? {}));
   if (unknown) throw wrongCall(unknown);
@@ -50,20 +57,32 @@ export function checkJob(organisation: Organisation, given: string | Job): Job {
 }
 
 interface Creation {
-  /** This process will drive it, so a model that it surely needs must be set here. */
+  /** This process will drive the run, so a missing model is refused at once. */
   here?: boolean;
-  rerun?: { of: string; seed: Pick<Batch, "records" | "results"> };
+  /** The id was made for a host's task, which another user may be resuming. */
+  rejoins?: boolean;
+  rerun?: { of: string; seed: Seed };
 }
 
 /** Stores a queued run, with its own copy of the organisation. An id that is in use stores nothing. */
 export async function createRun(
   engine: Engine,
   given: string | Job,
-  { here, rerun }: Creation = {},
+  { here, rejoins, rerun }: Creation = {},
 ): Promise<{ id: string; created: boolean }> {
   if (engine.closing) throw wrongCall("This Cadre has been closed.");
-  const { organisation, copy, redact, models } = engine.company.setup;
-  const job = redact(checkJob(organisation, given));
+  if (engine.company.setup.fault) throw engine.company.setup.fault;
+  const { organisation, copy, redact, models, settings } = engine.company.setup;
+  const plan = typeof given === "string" || rerun ? undefined : given?.plan;
+  const seen = plan === undefined ? undefined : await followingPlan(engine, plan, parsed(jobSchema, given));
+  const seed = rerun?.seed ?? seen?.seed;
+  const { attachments, ...checked } = checkJob(organisation, seen?.job ?? given);
+  // A run that begins from another has its attachments among the results that it keeps.
+  const kept = attachments?.length && !seed ? await keepAttachments(attachments, redact) : undefined;
+  const job: Job = {
+    ...redact(checked),
+    ...(attachments?.length && { attachments: kept?.attachments ?? attachments }),
+  };
   const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
   if (here && job.graph === undefined && job.skill === undefined && !agent.graph)
     models.get(job.model ?? agent.model);
@@ -88,5 +107,9 @@ export async function createRun(
     rerunOf: rerun?.of ?? null,
     createdAt: Date.now(),
   };
-  return { id, created: await engine.store.createRun({ ...run, ...state }, () => copy.json, rerun?.seed) };
+  const created = await engine.store.createRun({ ...run, ...state }, () => copy.json, seed ?? kept?.seed);
+  const user = ({ context }: Job) => userOf(context, settings.userKey);
+  if (!created && !rejoins && user((await rowOf(engine, id)).job) !== user(job))
+    throw conflict(`The run ${id} is another user's. Give this one an id of its own.`);
+  return { id, created };
 }

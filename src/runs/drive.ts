@@ -1,15 +1,21 @@
 import { setMaxListeners } from "node:events";
-import { hostname } from "node:os";
-import { CadreError, failureOf } from "../core/errors.js";
+import { CadreError, failureOf, isCadreError } from "../core/errors.js";
 import type { Agent } from "../core/organisation.js";
 import type { Step } from "../core/plan.js";
-import { hasEnded, type Job } from "../core/run.js";
-import type { Lease, RunRow, RunState } from "../core/store.js";
+import { hasEnded, isResumable, type Job } from "../core/run.js";
+import { isClaimed, type Lease, type RunRow, type RunState } from "../core/store.js";
+import type { CallerContext, Tracing } from "../core/watch.js";
+import { openLedger } from "../effects/ledger.js";
+import type { ActiveRun, Redraft } from "../journal/context.js";
 import { Halt, haltIfStoreIsAway } from "../journal/halt.js";
-import type { ActiveRun, Prior } from "../journal/place.js";
-import type { Desk, Frame } from "../units/brief.js";
+import { type Deaths, keys } from "../journal/kinds.js";
+import type { Bindings, UnitContext } from "../units/brief.js";
+import { openAttachments } from "./attachments.js";
 import type { Setup } from "./company.js";
+import { withHostSecrets } from "./context.js";
+import { beginTrial, deadHolder, deathsOf, FAIL_AT, failureOfDeaths, SUSPECT_AT } from "./deaths.js";
 import { announceQueued, type Engine, rowOf } from "./engine.js";
+import { giveUp } from "./give-up.js";
 import { openRun } from "./open-run.js";
 import { summarise } from "./summary.js";
 import { warmUp } from "./warm-up.js";
@@ -17,62 +23,72 @@ import { warmUp } from "./warm-up.js";
 export const LEASE_MS = 5000;
 const HEARTBEAT_MS = 500;
 
-/** Only a person's own `resume` reopens a run that a limit stopped. */
-export type Reopening = Pick<Job, "limits" | "yes">;
+/** What an explicit `resume` changes in a job. Nothing else can reopen a run that a limit or an outage has stopped. */
+export type Reopening = Pick<Job, "limits" | "yes" | "now">;
+
+/** What the caller that carries a run on brings to it. A service brings nothing. */
+export interface Caller extends Tracing {
+  reopening?: Reopening;
+  /** A service is up, and will take the run on if it parks. */
+  unattended?: boolean;
+  /** The context of a host graph, for the parts of it that are not stored with the run. */
+  hostContext?: CallerContext;
+}
 
 export const canGoOn = (row: RunRow, reopening?: Reopening): boolean =>
-  !hasEnded(row.status) || (reopening !== undefined && row.error?.code === "limit_exceeded");
-
-/** A holder on this machine whose process is gone need not be waited for. The epoch fences it either way. */
-function deadHolder({ holder }: RunRow): string | undefined {
-  const [host, pid] = holder?.split(":") ?? [];
-  if (holder === null || host !== hostname()) return undefined;
-  try {
-    process.kill(Number(pid), 0);
-    return undefined;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH" ? holder : undefined;
-  }
-}
+  !hasEnded(row.status) || (reopening !== undefined && isResumable(row.error));
 
 /** The whole run is one step, given to its top agent. */
-function topStep({ job, organisation, constants }: ActiveRun, agent: string): [Step, Frame] {
+function topStep(
+  { job, organisation, constants }: ActiveRun,
+  agent: string,
+  attached: Pick<Bindings, "inputs" | "files">,
+): [Step, Bindings] {
   const graph = job.graph === undefined ? undefined : organisation.graphs[job.graph];
-  const { output = null } = constants.previous as { output?: Frame["inputs"][string] };
-  const inputs = { ...(!graph && output !== null && { last_answer: output }), ...job.inputs };
-  const frame = { inputs, given: inputs, files: [], steps: {} };
+  const { output = null } = constants.previous as { output?: Bindings["inputs"][string] };
+  const inputs = {
+    ...(!graph && output !== null && { last_answer: output }),
+    ...attached.inputs,
+    ...job.inputs,
+  };
+  const bindings = { inputs, given: inputs, files: attached.files, steps: {} };
   if (graph)
     return [
-      { agent, steps: graph.steps, output: graph.output, description: graph.description },
-      { ...frame, author: "person" },
+      { agent, steps: graph.steps, output: graph.output, with: graph.with, description: graph.description },
+      { ...bindings, author: "person" },
     ];
-  return [{ agent, task: job.request, skill: job.skill }, frame];
+  return [{ agent, task: job.request, skill: job.skill }, bindings];
 }
 
-type Ending = Pick<RunState, "status"> & Partial<RunState>;
+type FinalState = Pick<RunState, "status"> & Partial<RunState>;
 
-async function work(engine: Engine, run: ActiveRun, name: string, signal: AbortSignal): Promise<Ending> {
+async function work(engine: Engine, run: ActiveRun, name: string, signal: AbortSignal): Promise<FinalState> {
   try {
     const [perform, { runStep }] = await Promise.all([engine.perform(), import("../units/steps/step.js")]);
     const agent = run.organisation.agents[name] as Agent;
-    const prior = run.records.get<Prior[]>("!prior") ?? [];
-    const desk: Desk = {
+    const ctx: UnitContext = openLedger({
       run,
       agent,
       step: "",
       scope: "",
       signal,
       readOnly: false,
-      prior,
-      earlier: prior,
+      answers: true,
       perform,
-    };
-    const { result = null, error = null } = await runStep(desk, { segment: "" }, ...topStep(run, name));
+      redraft: async (...request: Parameters<Redraft>) =>
+        (await import("../units/redraft.js")).redraft(...request),
+    });
+    const { result = null, error = null } = await runStep(
+      ctx,
+      { segment: "" },
+      ...topStep(run, name, await openAttachments(ctx)),
+    );
     return { status: error ? "failed" : "succeeded", output: result, error };
   } catch (thrown) {
     const halt = signal.reason ?? haltIfStoreIsAway(thrown);
     if (!(halt instanceof Halt)) return { status: "failed", error: run.redact(failureOf(halt, "")) };
     if (halt.reason === "lost") throw new CadreError("store_failed", halt.message, { transient: true });
+    if (halt.failure) return { status: "failed", error: halt.failure };
     if (halt.reason === "limit")
       return { status: "failed", error: { code: "limit_exceeded", message: halt.message } };
     if (halt.reason === "waiting") return { status: "waiting", wakeAt: run.inbox.wakeAt };
@@ -80,15 +96,19 @@ async function work(engine: Engine, run: ActiveRun, name: string, signal: AbortS
   }
 }
 
+const answerText = async ({ results }: ActiveRun, { status, output }: FinalState): Promise<string> =>
+  status === "succeeded" && output ? (await results.peek(output)).text : "";
+
 function reportDecisions({ inbox, records, writer }: ActiveRun): void {
   for (const row of inbox.decided()) {
-    if (!row.decided || records.get(`!decided:${row.id}`)) continue;
-    records.put(`!decided:${row.id}`, {});
+    if (!row.decided || records.get(keys.decided(row.id))) continue;
+    records.put(keys.decided(row.id), {});
     writer.emit(row, {
       type: "pending.decided",
       id: row.id,
       action: row.decided.decision.action,
       by: row.decided.by,
+      claimed: isClaimed(row.decided),
     });
   }
 }
@@ -97,6 +117,7 @@ function reportDecisions({ inbox, records, writer }: ActiveRun): void {
 class Driver {
   private readonly stop = new AbortController();
   private readonly engine: Engine;
+  private readonly caller: Caller | undefined;
   private lease: Lease | undefined;
   private run: ActiveRun | undefined;
   private broken: unknown;
@@ -104,7 +125,8 @@ class Driver {
   private grace: NodeJS.Timeout | undefined;
   private polling: Promise<void> = Promise.resolve();
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, caller?: Caller) {
+    this.caller = caller;
     this.engine = engine;
     setMaxListeners(0, this.stop.signal);
   }
@@ -130,7 +152,8 @@ class Driver {
     return this.polling;
   }
 
-  async drive(found: RunRow, reopening?: Reopening): Promise<boolean> {
+  async drive(found: RunRow, deaths?: Deaths): Promise<boolean> {
+    const reopening = this.caller?.reopening;
     const { store, holder, company } = this.engine;
     const heartbeat = setInterval(() => void this.poll(), HEARTBEAT_MS);
     try {
@@ -139,8 +162,10 @@ class Driver {
       this.lease = lease;
       const row = await rowOf(this.engine, found.id);
       if (!canGoOn(row, reopening)) return await store.release(lease, {});
-      const { limits = {}, yes = row.job.yes } = reopening ?? {};
-      const job = reopening ? { ...row.job, yes, limits: { ...row.job.limits, ...limits } } : row.job;
+      // Stored before the run is opened, since even that may be what kills the process.
+      if (deaths) await store.commit(lease, { records: [[keys.deaths(), deaths]] });
+      const { limits = {}, yes = row.job.yes, now = row.job.now } = reopening ?? {};
+      const job = reopening ? { ...row.job, yes, now, limits: { ...row.job.limits, ...limits } } : row.job;
       await company.using((setup) => this.carry(setup, { ...row, job }, lease));
       return true;
     } catch (error) {
@@ -153,8 +178,15 @@ class Driver {
     }
   }
 
-  private async carry(setup: Setup, row: RunRow, lease: Lease): Promise<void> {
-    const run = await openRun(this.engine, setup, row, lease, (error) => this.fail(error));
+  private async carry(shared: Setup, row: RunRow, lease: Lease): Promise<void> {
+    const { engine, caller } = this;
+    const setup = withHostSecrets(shared, caller?.hostContext);
+    const { RunTrace, flushTraces } = await import("./trace.js");
+    const trace = new RunTrace(row, setup.redact, caller);
+    if (trace.isOn) engine.flushTraces = flushTraces;
+    const run = await openRun(engine, setup, row, lease, { unattended: !caller, ...caller, trace }, (error) =>
+      this.fail(error),
+    );
     this.run = run;
     run.budget.draining = this.draining;
     if (row.cancelRequested) this.stop.abort(new Halt("cancel"));
@@ -163,17 +195,26 @@ class Driver {
     run.inbox.onNews(() => this.lease && reportDecisions(run));
     for (;;) {
       const { news } = run.inbox;
-      const ending = await work(this.engine, run, row.agent, this.stop.signal);
+      const ending = await trace.run(
+        () => work(engine, run, row.agent, this.stop.signal),
+        async (ended) => ({ status: ended.status, error: ended.error, answer: await answerText(run, ended) }),
+      );
       if (this.broken) throw this.broken;
       const { status, error } = ending;
-      await summarise(run, ending.output ?? undefined);
-      // From here on a poll must write nothing, so that the run's last event is the last.
+      const parked = status === "waiting" ? run.parking.reasons() : [];
+      await summarise(run, ending.output ?? undefined, parked);
+      if (engine.answers.has(row.id)) {
+        const text = await answerText(run, ending);
+        engine.answers.get(row.id)?.settle(text);
+      }
+      // From here on a poll must write nothing, so that no event follows `run.finished`.
       this.lease = undefined;
       await this.polling;
       const last = {
         type: "run.finished" as const,
         status,
         error: error ?? undefined,
+        ...(parked.length > 0 && { parked }),
         usage: { ...run.budget.usage },
       };
       const state = { ...ending, finishedAt: hasEnded(status) ? Date.now() : null };
@@ -185,7 +226,7 @@ class Driver {
         if (status === "queued") announceQueued(this.engine, row.id);
         return;
       }
-      // A decision or a cancellation came as the run was parking.
+      // A decision or a cancellation arrived just as the run began to wait, so the run goes on.
       this.lease = lease;
       reportDecisions(run);
       await this.poll();
@@ -198,20 +239,48 @@ class Driver {
   }
 }
 
+/** Fails the run if the next driver would only meet the same fault. Any other fault is thrown again. */
+async function failIfLasting(engine: Engine, id: string, error: unknown): Promise<boolean> {
+  if (isCadreError(error) && (error.transient || ["lease_lost", "invalid_call"].includes(error.code)))
+    throw error;
+  try {
+    const { holder, abandonedBy } = await rowOf(engine, id);
+    const failure = { ...failureOf(error, ""), resumable: true };
+    if ((holder ?? abandonedBy) === engine.holder && (await giveUp(engine, id, failure, engine.holder)))
+      return true;
+  } catch {
+    // The first fault says more.
+  }
+  throw error;
+}
+
 /**
- * Carries a run on until it ends or waits, if its lease is free. False if another driver has it.
+ * Carries a run on until it ends or waits, and returns false if another driver holds its lease.
  * Throws `lease_lost` or `store_failed` if it cannot write; the run is then left for the next driver.
  */
-export async function drive(engine: Engine, id: string, reopening?: Reopening): Promise<boolean> {
+export async function drive(engine: Engine, id: string, caller?: Caller): Promise<boolean> {
   const row = await rowOf(engine, id);
-  if (!canGoOn(row, reopening)) return true;
+  if (!canGoOn(row, caller?.reopening)) return true;
+  const { fault } = engine.company.setup;
+  if (fault && !row.cancelRequested) throw fault;
   const [rerun] = hasEnded(row.status) ? await engine.store.listRuns({ rerunOf: id, limit: 1 }) : [];
-  // It knows nothing of the writes that its rerun has made.
+  // A run that was reopened would know nothing of the writes that its rerun has made.
   if (rerun)
     throw new CadreError("conflict", `The run ${id} has been rerun as ${rerun.id}. Resume that one.`);
+  const deaths = await deathsOf(engine, row);
   if (engine.driving.has(id) || engine.closing) return false;
-  const driver = new Driver(engine);
-  const turn = driver.drive(row, reopening).finally(() => engine.driving.delete(id));
+  if (deaths && deaths.count >= (row.cancelRequested ? SUSPECT_AT : FAIL_AT))
+    return giveUp(engine, id, failureOfDeaths(deaths), deadHolder(row));
+  const endTrial = deaths && deaths.count >= SUSPECT_AT ? beginTrial(engine) : () => {};
+  if (!endTrial) return false;
+  const driver = new Driver(engine, caller);
+  const turn = driver
+    .drive(row, deaths)
+    .catch((error) => failIfLasting(engine, id, error))
+    .finally(() => {
+      endTrial();
+      engine.driving.delete(id);
+    });
   const done = turn.then(
     () => {},
     () => {},

@@ -3,7 +3,9 @@ import { hostname } from "node:os";
 import { CadreError } from "../core/errors.js";
 import type { RunEvent } from "../core/events.js";
 import type { RunRow, Store } from "../core/store.js";
-import type { Desk } from "../units/brief.js";
+import { Accounts } from "../journal/spending.js";
+import type { UnitContext } from "../units/brief.js";
+import type { LiveAnswer } from "./answer.js";
 import type { Company } from "./company.js";
 
 /** A run that this process is carrying on. */
@@ -20,6 +22,7 @@ export interface Driving {
 export interface Engine {
   company: Company;
   store: Store;
+  accounts: Accounts;
   /** The name under which this process holds leases: `host:pid:random`. */
   holder: string;
   driving: Map<string, Driving>;
@@ -27,25 +30,27 @@ export interface Engine {
   listeners: Set<(event: RunEvent) => void>;
   /** Each hears the id of a run that this process has queued. */
   queueListeners: Set<(runId: string) => void>;
-  perform(): Promise<Desk["perform"]>;
+  /** By run, the answers that somebody in this process listens for. */
+  answers: Map<string, LiveAnswer>;
+  /** Set once a run has been traced. It waits until the handlers have sent what they were given. */
+  flushTraces?(): Promise<void>;
+  perform(): Promise<UnitContext["perform"]>;
   closing: boolean;
 }
 
 export function createEngine(company: Company, store: Store): Engine {
-  let perform: Promise<Desk["perform"]> | undefined;
+  let perform: Promise<UnitContext["perform"]> | undefined;
   // LangGraph loads only when something is run.
-  const load = async () =>
-    (await import("../units/perform.js")).performer(
-      store.checkpointer,
-      (agent) => company.setup.hosted[agent],
-    );
+  const load = async () => (await import("../units/perform.js")).performer(() => company.setup.hosted);
   return {
     company,
     store,
+    accounts: new Accounts(store.documents, () => company.setup.settings.spendingCap ?? {}),
     holder: `${hostname()}:${process.pid}:${randomUUID().slice(0, 8)}`,
     driving: new Map(),
     listeners: new Set(),
     queueListeners: new Set(),
+    answers: new Map(),
     perform: () => (perform ??= load()),
     closing: false,
   };

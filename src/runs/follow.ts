@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCadreError } from "../core/errors.js";
-import type { RunEvent } from "../core/events.js";
+import type { AnswerDelta, RunEvent } from "../core/events.js";
 import { hasEnded } from "../core/run.js";
-import { drive, LEASE_MS, type Reopening } from "./drive.js";
+import { listenForAnswer, settleFromStore } from "./answer.js";
+import { type Caller, drive, LEASE_MS } from "./drive.js";
 import { type Engine, rowOf } from "./engine.js";
 
-const POLL_MS = 200;
-const PAGE = 1000;
+export const POLL_MS = 200;
 
-/** Asks whoever holds the run to stop, or stops it here if nobody does. Waits for that, within reason. */
+/** Asks whoever holds the run to stop, or stops it here if nobody does. Waits up to two leases for it to stop. */
 export async function cancel(engine: Engine, id: string): Promise<void> {
   await rowOf(engine, id);
   await engine.store.requestCancel(id);
@@ -17,20 +17,32 @@ export async function cancel(engine: Engine, id: string): Promise<void> {
   while (!(await drive(engine, id)) && Date.now() < deadline && !engine.closing) await sleep(POLL_MS / 4);
 }
 
-export interface Carrying {
+export interface Carrying extends Caller {
   signal?: AbortSignal;
   onEvent?(event: RunEvent): void;
-  reopening?: Reopening;
+  onDelta?(delta: AnswerDelta): void;
 }
 
 /** Drives a run until it ends or waits. While another driver has it, follows it instead, ready to take over. */
 export async function carryOn(
   engine: Engine,
   id: string,
-  { signal, onEvent, reopening }: Carrying,
+  { signal, onEvent, onDelta, reopening, ...caller }: Carrying,
 ): Promise<void> {
   const { store } = engine;
-  const tell = teller(id, onEvent ? (await rowOf(engine, id)).seq : 0, onEvent);
+  // A listener that throws must not disturb the run, so its first error is kept until the run has stopped.
+  const thrown: unknown[] = [];
+  const guarded =
+    <T>(listener?: (value: T) => void) =>
+    (value: T) => {
+      try {
+        listener?.(value);
+      } catch (error) {
+        thrown[0] ??= error;
+      }
+    };
+  const tell = teller(id, onEvent ? (await rowOf(engine, id)).seq : 0, guarded(onEvent));
+  const stopListening = onDelta && listenForAnswer(engine, id, guarded(onDelta));
   const stop = () =>
     void store
       .requestCancel(id)
@@ -41,7 +53,7 @@ export async function carryOn(
   try {
     if (signal?.aborted) await store.requestCancel(id);
     for (let again = reopening; ; again = undefined) {
-      const driven = await drive(engine, id, again).catch((error) => {
+      const driven = await drive(engine, id, { ...caller, reopening: again }).catch((error) => {
         if (isCadreError(error) && error.code === "lease_lost") return false;
         throw error;
       });
@@ -53,20 +65,21 @@ export async function carryOn(
       const row = driven || engine.closing ? undefined : await rowOf(engine, id);
       if (onEvent && (!driven || tell.behind()))
         for (const event of await store.events(id, tell.seq())) tell.hear(event);
-      if (!row || hasEnded(row.status) || (row.status === "waiting" && row.holder === null))
-        return tell.finish();
+      if (!row || hasEnded(row.status) || (row.status === "waiting" && row.holder === null)) break;
     }
+    if (onDelta) await settleFromStore(engine, id);
+    if (thrown.length > 0) throw thrown[0];
   } finally {
+    stopListening?.();
     engine.listeners.delete(tell.hear);
     signal?.removeEventListener("abort", stop);
   }
 }
 
-/** Passes on each of a run's events once and in order. A listener that throws does not disturb the run. */
-function teller(runId: string, after: number, onEvent?: (event: RunEvent) => void) {
+/** Passes on each of a run's events once and in order. */
+function teller(runId: string, after: number, onEvent: (event: RunEvent) => void) {
   let seq = after;
   let latest = after;
-  const thrown: unknown[] = [];
   return {
     seq: () => seq,
     behind: () => latest > seq || seq === after,
@@ -75,62 +88,7 @@ function teller(runId: string, after: number, onEvent?: (event: RunEvent) => voi
       latest = Math.max(latest, event.seq);
       if (event.seq !== seq + 1) return;
       seq++;
-      try {
-        onEvent?.(event);
-      } catch (error) {
-        thrown[0] ??= error;
-      }
-    },
-    finish(): void {
-      if (thrown.length > 0) throw thrown[0];
+      onEvent(event);
     },
   };
-}
-
-/** The stored events of a run. With `follow`, also those to come, until it has ended. */
-export async function* eventsOf(
-  engine: Engine,
-  id: string,
-  { after = 0, follow, signal }: { after?: number; follow?: boolean; signal?: AbortSignal },
-): AsyncGenerator<RunEvent> {
-  for (let seq = after; !signal?.aborted; ) {
-    const row = await rowOf(engine, id);
-    const events = row.seq > seq ? await engine.store.events(id, seq, PAGE) : [];
-    yield* events;
-    seq = events.at(-1)?.seq ?? seq;
-    if (events.length === PAGE) continue;
-    if (!follow || hasEnded(row.status)) return;
-    await sleep(POLL_MS, undefined, { signal }).catch(() => {});
-    if (engine.closing) return;
-  }
-}
-
-/** A run as its events, and then what `start` resolves to. Leaving early aborts the signal that `start` got. */
-export async function* streamOf<T>(
-  start: (carrying: Carrying) => Promise<T>,
-  signal?: AbortSignal,
-): AsyncGenerator<RunEvent, T> {
-  const left = new AbortController();
-  const queue: RunEvent[] = [];
-  let wake = () => {};
-  let settled = false;
-  const onEvent = (event: RunEvent) => {
-    queue.push(event);
-    wake();
-  };
-  const result = start({ signal: signal ? AbortSignal.any([signal, left.signal]) : left.signal, onEvent });
-  const over = Promise.allSettled([result]).then(() => {
-    settled = true;
-    wake();
-  });
-  try {
-    while (queue.length > 0 || !settled) {
-      if (queue.length > 0) yield* queue.splice(0);
-      else await new Promise<void>((resolve) => (wake = resolve));
-    }
-    return await result;
-  } finally {
-    if (!settled) left.abort();
-    await over;
-  }
 }

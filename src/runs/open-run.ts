@@ -1,33 +1,35 @@
+import { lightened } from "../core/abridge.js";
+import { clockOf } from "../core/clock.js";
 import { CadreError } from "../core/errors.js";
 import type { EventBody } from "../core/events.js";
 import { type Json, shorten } from "../core/json.js";
-import { DEFAULT_LIMITS } from "../core/limits.js";
 import type { Organisation } from "../core/organisation.js";
+import { calendarOf } from "../core/periods.js";
 import type { Permissions } from "../core/permissions.js";
 import type { Job } from "../core/run.js";
-import type { Lease, RunRow } from "../core/store.js";
+import type { Lease, RunFilter, RunRow, Store } from "../core/store.js";
 import { RunTree } from "../core/tree.js";
+import { userOf } from "../core/user.js";
+import type { CallerContext, Trace } from "../core/watch.js";
 import { Budget } from "../journal/budget.js";
+import type { ActiveRun } from "../journal/context.js";
 import { restoreFiles } from "../journal/files.js";
 import { Inbox } from "../journal/inbox.js";
-import type { ActiveRun } from "../journal/place.js";
+import { keys, type Opening } from "../journal/kinds.js";
+import { Parking } from "../journal/parking.js";
 import { Records } from "../journal/records.js";
 import { Results, readResult } from "../journal/results.js";
+import { pieceRedactor } from "../journal/secrets.js";
 import { Writer } from "../journal/writer.js";
-import type { Exchange } from "../units/prompts.js";
+import { stillAttached } from "./attachments.js";
 import type { Setup } from "./company.js";
+import { contextFor } from "./context.js";
 import type { Engine } from "./engine.js";
+import { clockFor, ownStartOf, SEARCHED_RUNS, startOf, successBefore } from "./previous.js";
+import { capturingWrites } from "./rehearsal.js";
 
 export const HISTORY_RUNS = 20;
 export const HISTORY_CHARS = 4000;
-
-/** What a run learns of earlier runs as it begins. Recorded, so that it reads the same after a restart. */
-export interface Opening {
-  date: string;
-  history: Exchange[];
-  /** The last success of its graph or thread, with the output as a result of this run. */
-  previous?: { result: string; startedAt: string };
-}
 
 export async function copyOf({ store, company }: Engine, row: RunRow): Promise<Organisation> {
   if (row.copy === company.setup.copy.hash) return company.setup.organisation;
@@ -37,7 +39,7 @@ export async function copyOf({ store, company }: Engine, row: RunRow): Promise<O
   return JSON.parse(json) as Organisation;
 }
 
-/** The organisation's rules as they are today, then the graph's: today's too, while it exists. */
+/** Today's rules of the organisation and of the run's graph. A deleted graph keeps the rules in the run's copy. */
 export function permissionsOf({ company }: Engine, job: Job, copy: Organisation): Permissions[] {
   const { settings, organisation } = company.setup;
   const graph =
@@ -45,18 +47,59 @@ export function permissionsOf({ company }: Engine, job: Job, copy: Organisation)
   return [settings.permissions, graph?.permissions ?? {}];
 }
 
+/** Among the last `limit` runs that fit `filter`, those that did real work for the same user as this one. */
+async function usersRuns(
+  { store, job, settings: { userKey } }: ActiveRun,
+  filter: RunFilter,
+): Promise<RunRow[]> {
+  const user = userOf(job.context, userKey);
+  return (await store.listRuns(filter)).filter(
+    (row) => !row.job.dryRun && userOf(row.job.context, userKey) === user,
+  );
+}
+
+/** An earlier success, with its output as a result of this run. */
+async function asPrevious(
+  { store, results }: ActiveRun,
+  last: RunRow | undefined,
+): Promise<Opening["previous"]> {
+  if (!last) return undefined;
+  const { output = null, text = "" } = last.output ? await readResult(store, last.id, last.output) : {};
+  return { result: results.keep(output, text).id, startedAt: await startOf(store, last) };
+}
+
+async function previousOf(run: ActiveRun, graph: string): Promise<Opening["previous"]> {
+  const { graphs, skills } = run.organisation;
+  const reads = JSON.stringify([graphs[graph], Object.values(skills).map(({ plan }) => plan)]).includes(
+    "previous",
+  );
+  if (!reads) return undefined;
+  const successes = await usersRuns(run, { graph, status: "succeeded", limit: SEARCHED_RUNS });
+  // A graph that another one calls has none of this run's inputs, and so goes by the time alone.
+  return asPrevious(
+    run,
+    await successBefore(run, successes, graph === run.job.graph ? graphs[graph] : undefined),
+  );
+}
+
 async function openingOf(run: ActiveRun): Promise<Opening> {
-  const { store, job, id, organisation } = run;
-  const { graph, thread, slot } = job;
-  const date = new Date(slot?.at ?? run.createdAt).toLocaleDateString("sv-SE", { timeZone: slot?.timezone });
+  const { store, job, id } = run;
+  const { graph, thread } = job;
+  const clock = clockFor(run);
+  const { date } = clock;
   const textOf = async (row: RunRow) =>
     row.error
       ? `That failed: ${row.error.message}`
       : row.output
         ? (await readResult(store, row.id, row.output)).text
         : `That is ${row.status}.`;
-  const earlier =
-    thread === undefined ? [] : await store.listRuns({ thread, before: id, limit: HISTORY_RUNS });
+  const limit = run.settings.userKey === undefined ? HISTORY_RUNS : SEARCHED_RUNS;
+  // A plan is carried out on the conversation that it was made from, and then gives way to the run that did so.
+  const before = job.plan ?? id;
+  const found = thread === undefined ? [] : await usersRuns(run, { thread, before, limit });
+  const earlier = found
+    .filter((row) => !found.some((other) => other.job.plan === row.id))
+    .slice(0, HISTORY_RUNS);
   const exchanges =
     job.history?.slice(-HISTORY_RUNS) ??
     (await Promise.all(
@@ -69,32 +112,32 @@ async function openingOf(run: ActiveRun): Promise<Opening> {
     request: shorten(request, HISTORY_CHARS),
     answer: shorten(answer, HISTORY_CHARS),
   }));
-  const reads =
-    graph !== undefined &&
-    JSON.stringify([
-      organisation.graphs[graph],
-      Object.values(organisation.skills).map(({ plan }) => plan),
-    ]).includes("previous");
-  const candidates = reads
-    ? await store.listRuns({ graph, status: "succeeded", limit: HISTORY_RUNS })
-    : earlier;
-  const last = candidates.find((row) => row.status === "succeeded" && !row.job.planOnly);
-  if (!last) return { date, history };
-  const { output = null, text = "" } = last.output ? await readResult(store, last.id, last.output) : {};
+  const answered = earlier.find((row) => row.status === "succeeded" && !row.job.planOnly);
+  const previous =
+    (graph !== undefined && (await previousOf(run, graph))) || (await asPrevious(run, answered));
   return {
     date,
+    clock,
+    startedAt: ownStartOf(run),
     history,
-    previous: {
-      result: run.results.keep(output, text).id,
-      startedAt: new Date(last.createdAt).toISOString(),
-    },
+    previous,
+    attached: stillAttached(job, earlier),
   };
 }
 
-/** Gives each start that a dead process left open its finish. */
-async function closeOpenStarts({ store, id, writer, budget }: ActiveRun, agent: string): Promise<void> {
+/**
+ * Writes a finish event for each step and call that was under way when the last process died. They get the time of
+ * that process's last event, so that the time since does not count as work.
+ */
+export async function closeOpenStarts(
+  store: Store,
+  writer: Writer,
+  { id, agent, usage }: RunRow,
+): Promise<void> {
   const tree = new RunTree();
-  for (const event of await store.events(id)) tree.add(event);
+  const events = await store.events(id);
+  for (const event of events) tree.add(event);
+  const time = events.at(-1)?.at;
   const status = "interrupted";
   for (const node of [...tree.nodes.values()].filter((each) => each.status === "running").reverse()) {
     const calls: Partial<Record<string, EventBody>> = {
@@ -103,11 +146,11 @@ async function closeOpenStarts({ store, id, writer, budget }: ActiveRun, agent: 
     };
     const call = calls[node.kind];
     writer.emit(
-      { step: call ? (node.parent?.id ?? "") : node.id, agent: node.agent },
+      { step: call ? (node.parent?.id ?? "") : node.id, agent: node.agent, time },
       call ?? { type: "step.finished", status },
     );
   }
-  writer.emit({ step: "", agent }, { type: "run.finished", status: "queued", usage: { ...budget.usage } });
+  writer.emit({ step: "", agent, time }, { type: "run.finished", status: "queued", usage });
 }
 
 /** Reads a run into memory, under its lease. */
@@ -116,28 +159,34 @@ export async function openRun(
   setup: Setup,
   row: RunRow,
   lease: Lease,
+  {
+    trace,
+    hostContext,
+    unattended = false,
+  }: { trace: Trace; unattended?: boolean; hostContext?: CallerContext },
   onBroken: (error: unknown) => void,
 ): Promise<ActiveRun> {
   const { store } = engine;
   const { id, job, createdAt } = row;
-  const fresh = row.seq === 0 && row.rerunOf === null;
+  const fresh = row.seq === 0 && row.rerunOf === null && job.plan === undefined;
   const [organisation, stored, effects, pending] = await Promise.all([
     copyOf(engine, row),
     fresh ? new Map<string, Json>() : store.records(id),
-    fresh ? [] : store.effects(id),
+    fresh ? [] : store.effects(id, lightened),
     fresh ? [] : store.pending(id),
   ]);
   const graph =
     job.graph === undefined
       ? undefined
       : (setup.organisation.graphs[job.graph] ?? organisation.graphs[job.graph]);
+  const records = new Records(stored, (key, value) => writer.draft.records.push([key, value]));
   // Each call by a script counts as a step.
-  const steps = [...stored.keys()].filter((key) => !key.includes("!") || /!script:\d+$/.test(key));
-  const budget = new Budget(
-    { ...DEFAULT_LIMITS, ...setup.settings.limits, ...graph?.limits, ...job.limits },
-    { ...row, steps },
-  );
-  const writer = new Writer(store, lease, row.seq, {
+  const steps = [
+    ...records.all(keys.outcome).map(({ scope }) => scope),
+    ...records.all(keys.scriptCall).map(({ scope, name }) => keys.scriptCall(scope, name)),
+  ];
+  const budget = new Budget({ ...setup.settings.limits, ...graph?.limits, ...job.limits }, { ...row, steps });
+  const writer: Writer = new Writer(store, lease, row.seq, {
     state: () => ({
       status: "running",
       usage: { ...budget.usage },
@@ -159,27 +208,44 @@ export async function openRun(
     get permissions() {
       return permissionsOf(engine, job, organisation);
     },
+    rulesOf: (name) =>
+      (engine.company.setup.organisation.graphs[name] ?? organisation.graphs[name])?.permissions ?? {},
+    previousOf: (name) => previousOf(run, name),
     constants: {},
     store,
     models: setup.models,
-    tools: setup.tools,
+    tools: job.dryRun ? capturingWrites(setup.tools, organisation) : setup.tools,
     redact: setup.redact,
     writer,
-    records: new Records(stored, (key, value) => writer.draft.records.push([key, value])),
+    records,
     results: new Results(
-      (result) => readResult(store, id, result),
+      // One that has been let go of may not be stored yet.
+      (result) => writer.flush().then(() => readResult(store, id, result)),
       (result, json) => writer.draft.results.push([result, json]),
     ),
     effects: new Map(effects.map((effect) => [effect.id, effect])),
     inbox: new Inbox(store, writer, row, pending),
     budget,
+    accounts: engine.accounts,
+    parking: new Parking(unattended, records.get(keys.summary())?.parked),
+    get context() {
+      return contextFor(setup, job.context, hostContext);
+    },
+    trace,
+    draftAnswer: () => engine.answers.get(id)?.draft(pieceRedactor(setup.secrets)),
   };
-  if (row.status === "running") await closeOpenStarts(run, row.agent);
+  if (row.status === "running") await closeOpenStarts(store, writer, row);
   writer.emit({ step: "", agent: row.agent }, { type: "run.started", resumed: row.seq > 0 });
-  const { date, previous } =
-    run.records.get<Opening>("!opening") ?? run.records.put("!opening", await openingOf(run));
+  const {
+    date,
+    clock = clockOf(date, job.slot?.timezone),
+    previous,
+  } = records.get(keys.opening()) ?? records.put(keys.opening(), await openingOf(run));
   const output = previous ? (await run.results.get(previous.result)).output : null;
-  run.constants = { run: { id, date }, previous: { output, startedAt: previous?.startedAt ?? null } };
+  run.constants = {
+    run: { id, ...clock, ...calendarOf(clock.date) },
+    previous: { output, startedAt: previous?.startedAt ?? null },
+  };
   await restoreFiles(run);
   return run;
 }

@@ -6,19 +6,29 @@ import { durationSchema, toMs } from "../core/duration.js";
 import { runFolder } from "../journal/files.js";
 import { parsed } from "./create.js";
 import type { Engine } from "./engine.js";
+import { SEARCHED_RUNS, stillRead } from "./previous.js";
+import { notingSlots } from "./pruned-slots.js";
 
-/** The documents that mark the runs which their host's signal cancelled, and not a person. Pruned with their runs. */
+/** The collection that marks the runs which a host's signal cancelled. A mark is pruned with its run. */
 export const ABORTED = "host-aborted";
 
 const policySchema = z.object({ olderThan: durationSchema.default("30d"), keep: z.int().min(0).default(0) });
 
-/** Reports and other files in the workspace are the user's, and stay. */
+/** Deletes old runs and their own folders. Reports and other files in the workspace are the user's, and stay. */
 export async function prune(
   { store, company }: Engine,
   policy: { olderThan?: string; keep?: number },
 ): Promise<number> {
   const { olderThan, keep } = parsed(policySchema, policy);
-  const pruned = await store.prune({ before: Date.now() - toMs(olderThan) + 1, keep });
+  const graphs = Object.values(company.setup.organisation.graphs);
+  const spare: string[] = [];
+  for (const graph of graphs) {
+    const successes = await store.listRuns({ graph: graph.name, status: "succeeded", limit: SEARCHED_RUNS });
+    spare.push(...(await stillRead(store, successes, graph)));
+  }
+  const pruned = await notingSlots(store, graphs, () =>
+    store.prune({ before: Date.now() - toMs(olderThan) + 1, keep, spare }),
+  );
   for (const [id] of await store.documents.list(ABORTED)) {
     if (!(await store.getRun(id))) await store.documents.delete(ABORTED, id);
   }

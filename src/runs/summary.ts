@@ -1,35 +1,26 @@
-import type { ActiveRun } from "../journal/place.js";
-import { type Outcome, ROOT_SCOPE } from "../journal/records.js";
+import { isObject } from "../core/json.js";
+import type { Parked } from "../core/outages.js";
+import type { ActiveRun } from "../journal/context.js";
+import { keys, type Summary } from "../journal/kinds.js";
+import { MOST_SHOWN } from "../journal/results.js";
+import { pathOf, ROOT_SCOPE } from "../journal/scope.js";
+
+type Run = Pick<ActiveRun, "records" | "results" | "inbox">;
 
 const MOST_RESULTS = 30;
 const MOST_WARNINGS = 100;
 
-/** What `show` needs from a run's records, written each time that its driver lets go. */
-export interface Summary {
-  files: string[];
-  warnings: string[];
-  results: { step: string; result: string }[];
-  /** The items that the run stopped at. Others that are undecided no longer matter. */
-  awaited: string[];
-}
-
-export const SUMMARY = "!summary";
-
-/** The path of the step that has this scope: its parts, without the attempts between them. */
-export function pathOf(scope: string): string {
-  const parts = scope.split("/").filter((part) => part !== "" && !/^\d+$/.test(part));
-  return parts.join("/").replaceAll("/[", "[");
-}
-
-/** The results that the output leaves out, so that nothing is lost on the way up. Outer steps come first. */
-async function resultsBeside(run: ActiveRun, output: string | undefined): Promise<Summary["results"]> {
-  const candidates = [...run.records.entries()]
-    .filter(([key]) => key !== ROOT_SCOPE && !/[![]/.test(key))
-    .map(([key, outcome]) => ({ step: pathOf(key), ...(outcome as unknown as Outcome) }))
+/** The results of steps whose text is not in the run's output, so that none is lost. Outer steps come first. */
+async function resultsBeside(run: Run, output: string | undefined): Promise<Summary["results"]> {
+  const candidates = run.records
+    .all(keys.outcome)
+    .filter(({ scope }) => scope !== ROOT_SCOPE && !scope.includes("["))
+    .map(({ scope, value }) => ({ step: pathOf(scope), ...value }))
     .filter(({ status, result }) => status === "succeeded" && result !== output)
     .sort((a, b) => a.step.split("/").length - b.step.split("/").length);
-  const shown = output === undefined ? [] : [(await run.results.get(output)).text];
+  const shown = output === undefined ? [] : [(await run.results.peek(output)).text];
   const results: Summary["results"] = [];
+  let room = MOST_SHOWN;
   for (const { step, result } of candidates.slice(0, 4 * MOST_RESULTS)) {
     if (
       result === undefined ||
@@ -37,20 +28,30 @@ async function resultsBeside(run: ActiveRun, output: string | undefined): Promis
       results.some((listed) => listed.result === result)
     )
       continue;
-    const { text } = await run.results.get(result);
-    if (shown.some((earlier) => earlier.includes(text))) continue;
+    const { output: value, text, size } = await run.results.peek(result);
+    // `show` gives all of them at once.
+    if (size > room) continue;
+    // A verdict is a finding and a yes or no, and the answer has quoted the finding.
+    const words = isObject(value) && typeof value.finding === "string" ? value.finding : text;
+    if (shown.some((earlier) => earlier.includes(words))) continue;
+    room -= size;
     shown.push(text);
     results.push({ step, result });
   }
   return results;
 }
 
-export async function summarise(run: ActiveRun, output: string | undefined): Promise<void> {
-  const flags = [...run.records.entries()].filter(([key]) => key.startsWith("!flag:"));
-  run.records.put<Summary>(SUMMARY, {
+export async function summarise(run: Run, output: string | undefined, parked: Parked[] = []): Promise<void> {
+  const warnings = run.records.all(keys.warning).map(({ value }) => value.message);
+  const unlisted = warnings.splice(MOST_WARNINGS).length;
+  if (unlisted > 0) warnings.push(`There are ${unlisted} more warnings, in the run's events.`);
+  run.records.put(keys.summary(), {
     files: run.records.filesUnder(ROOT_SCOPE),
-    warnings: flags.slice(0, MOST_WARNINGS).map(([, flag]) => (flag as { message: string }).message),
+    warnings,
     results: await resultsBeside(run, output),
+    notNeeded: run.records.get(keys.outcome(ROOT_SCOPE))?.notNeeded,
+    unrecorded: run.records.all(keys.stops).length > 0 || undefined,
     awaited: [...run.inbox.awaited],
+    parked: parked.length > 0 ? parked : undefined,
   });
 }

@@ -1,6 +1,6 @@
 import { toolName } from "../core/permissions.js";
 import type { Steps } from "../core/plan.js";
-import type { ActiveRun } from "../journal/place.js";
+import type { ActiveRun } from "../journal/context.js";
 
 const toolsIn = (steps: Steps = {}): string[] =>
   Object.values(steps).flatMap((step) => {

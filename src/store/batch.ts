@@ -1,9 +1,6 @@
 import type { Batch, RunState } from "../core/store.js";
-import { chunks, marks, query, type Value, type Work } from "./database.js";
+import type { Insert, Table, Value } from "./database.js";
 import { onceHash } from "./once.js";
-
-/** Saves round trips to PostgreSQL, and bounds how many statements are prepared. */
-const ROWS_PER_INSERT = 16;
 
 export function stateColumns(state: Partial<RunState>): Record<string, Value> {
   const columns = {
@@ -23,62 +20,67 @@ export function stateColumns(state: Partial<RunState>): Record<string, Value> {
   );
 }
 
-/** Gives the work that adds rows to a table whose first column is the run's number. */
-function inserter(into: string, width: number, onConflict: string) {
-  const statements = Array.from(
-    { length: ROWS_PER_INSERT + 1 },
-    (_, count) => `INSERT INTO ${into} VALUES ${Array(count).fill(marks(width))} ON CONFLICT ${onConflict}`,
-  );
-  return function* (run: number, rows: Value[][]): Work<void> {
-    for (const chunk of chunks(rows, ROWS_PER_INSERT)) {
-      const values: Value[] = [];
-      for (const row of chunk) values.push(run, ...row);
-      yield* query(statements[chunk.length] as string, ...values);
-    }
-  };
-}
-
 const OVERWRITE = "DO UPDATE SET body = excluded.body";
-const addEvents = inserter("cadre.events (run, seq, at, type, step, agent, body)", 7, "DO NOTHING");
-const addRecords = inserter("cadre.records (run, key, body)", 3, `(run, key) ${OVERWRITE}`);
-const addResults = inserter("cadre.results (run, id, body)", 3, "DO NOTHING");
-const addEffects = inserter("cadre.effects (run, id, body)", 3, `(run, id) ${OVERWRITE}`);
-const addPending = inserter("cadre.pending (run, id, decided, body)", 4, "DO NOTHING");
+const table = (name: string, columns: Table["columns"], onConflict = "DO NOTHING"): Table => ({
+  name,
+  owner: "run",
+  columns,
+  onConflict,
+});
+
+const EVENTS = table("events", {
+  seq: "integer",
+  at: "double precision",
+  type: "text",
+  step: "text",
+  agent: "text",
+  body: "text",
+});
+const RECORDS = table("records", { key: "text", body: "text" }, `(run, key) ${OVERWRITE}`);
+const RESULTS = table("results", { id: "text", body: "text" });
+const EFFECTS = table("effects", { id: "text", body: "text" }, `(run, id) ${OVERWRITE}`);
+const PENDING = table("pending", { id: "text", decided: "text", body: "text" });
+const ONCE_KEYS: Table = {
+  ...table("once_keys", { hash: "text", step: "text", done: "integer" }, "(hash) DO UPDATE SET done = 1"),
+  owner: "run_id",
+};
 
 /** PostgreSQL refuses a statement that overwrites one row twice. The last value wins, in the first one's place. */
-const lastOfEach = (rows: [string, string][]): Value[][] => [...new Map(rows)];
+const lastOfEach = (entries: [string, unknown][]): Value[][] =>
+  [...new Map(entries)].map(([key, value]) => [key, JSON.stringify(value)]);
 
 /** Turns a batch into rows now, since its owner may change it before it is written. Writing twice is harmless. */
-export function batchWriter(runId: string, batch: Batch): (run: number) => Work<void> {
-  const events = (batch.events ?? []).map(({ runId: _, seq, at, type, step, agent, ...body }) => {
-    return [seq, Date.parse(at), type, step, agent, JSON.stringify(body)];
-  });
-  const records = lastOfEach((batch.records ?? []).map(([key, value]) => [key, JSON.stringify(value)]));
-  const results = [...(batch.results ?? [])];
-  const effects = lastOfEach((batch.effects ?? []).map(({ id, ...body }) => [id, JSON.stringify(body)]));
-  const pending = (batch.pending ?? []).map(({ runId: _, id, decided, ...body }) => {
-    return [id, decided ? JSON.stringify(decided) : null, JSON.stringify(body)];
-  });
-  const onceDone = (batch.onceDone ?? []).map(onceHash);
-  const state = batch.state ? stateColumns(batch.state) : {};
-
-  return function* (run) {
-    yield* addEvents(run, events);
-    yield* addRecords(run, records);
-    yield* addResults(run, results);
-    yield* addEffects(run, effects);
-    yield* addPending(run, pending);
-    for (const hash of onceDone) {
-      yield* query(
-        `INSERT INTO cadre.once_keys (hash, run_id, step, done) VALUES (?, ?, '', 1)
-         ON CONFLICT (hash) DO UPDATE SET done = 1`,
-        hash,
-        runId,
-      );
-    }
-    const changes = Object.keys(state).map((column) => `${column} = ?`);
-    if (changes.length > 0) {
-      yield* query(`UPDATE cadre.runs SET ${changes} WHERE n = ?`, ...Object.values(state), run);
-    }
-  };
+export function insertsOf({
+  events = [],
+  records = [],
+  results = [],
+  effects = [],
+  pending = [],
+  onceDone = [],
+}: Batch): Insert[] {
+  return [
+    [
+      EVENTS,
+      events.map(({ runId: _, seq, at, type, step, agent, ...body }) => [
+        seq,
+        Date.parse(at),
+        type,
+        step,
+        agent,
+        JSON.stringify(body),
+      ]),
+    ],
+    [RECORDS, lastOfEach(records)],
+    [RESULTS, [...results]],
+    [EFFECTS, lastOfEach(effects.map(({ id, ...body }) => [id, body]))],
+    [
+      PENDING,
+      pending.map(({ runId: _, id, decided, ...body }) => [
+        id,
+        decided ? JSON.stringify(decided) : null,
+        JSON.stringify(body),
+      ]),
+    ],
+    [ONCE_KEYS, [...new Set(onceDone)].map((key) => [onceHash(key), "", 1])],
+  ];
 }

@@ -2,9 +2,23 @@ import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 
 export type Value = string | number | null;
 
+/** A table that holds rows of runs. */
+export interface Table {
+  name: string;
+  /** The column that says whose a row is. */
+  owner: "run" | "run_id";
+  /** The other columns, each with the type in which its values are sent to PostgreSQL. */
+  columns: Record<string, "text" | "integer" | "double precision">;
+  onConflict: string;
+}
+
+export type Insert = [table: Table, rows: Value[][]];
+
 export interface Statement {
   sql: string;
   values: Value[];
+  /** Added at one stroke with the statement, for the run that it returns. If it returns none, nothing is added. */
+  inserts?: Insert[];
 }
 
 /**
@@ -29,6 +43,8 @@ export interface Dialect {
   forShare: string;
   /** Waits for, and then keeps out, transactions that read the copies `forShare`. */
   lockCopies?: string;
+  /** Takes a name, and keeps out other transactions that take the same one. SQLite has one writer anyway. */
+  lockName?: string;
   checkpointTables: string[];
 }
 
@@ -37,7 +53,7 @@ export interface WriteOptions {
   sync?: boolean;
   /** Doing it twice is the same as doing it once, so it is sent again if the reply to COMMIT is lost. */
   repeatable?: boolean;
-  /** One repeatable statement, which needs no BEGIN and COMMIT around it. */
+  /** It is repeatable and only one of its statements writes, so it needs no BEGIN and COMMIT around it. */
   alone?: boolean;
 }
 
@@ -81,6 +97,18 @@ export function* query<Row = never>(sql: string, ...values: Value[]): Work<Row[]
     }
   }
   return rows as Row[];
+}
+
+/** Runs a statement that changes one row of `runs`, and adds rows for that run. Gives its number, if there was one. */
+export function* changeRun(sql: string, values: Value[], inserts: Insert[]): Work<number | undefined> {
+  const [changed] = (yield {
+    sql: `${sql} RETURNING n AS run, id AS run_id`,
+    values: values.map(stored),
+    inserts: inserts
+      .filter(([, rows]) => rows.length > 0)
+      .map(([table, rows]) => [table, rows.map((row) => row.map(stored))]),
+  }) as { run: number }[];
+  return changed?.run;
 }
 
 /** Takes the prefix twice. Unlike LIKE, it uses the index and gives no character a meaning. */

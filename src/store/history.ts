@@ -1,4 +1,6 @@
-import type { PendingRow, Store } from "../core/store.js";
+import { SMALL_ARGUMENTS } from "../core/abridge.js";
+import type { RunStatus } from "../core/run.js";
+import type { EffectRow, PendingRow, Store, Undecided } from "../core/store.js";
 import { type Database, KEY_HAS_PREFIX, NO_LIMIT, query, type Value } from "./database.js";
 
 const OF_RUN = "run = (SELECT n FROM cadre.runs WHERE id = ?)";
@@ -27,7 +29,10 @@ const pendingFrom = ({ id, run_id, decided, body }: StoredPending): PendingRow =
   ...(decided !== null && { decided: JSON.parse(decided) }),
 });
 
-type History = Pick<Store, "events" | "records" | "result" | "effects" | "pending" | "findPending">;
+type History = Pick<
+  Store,
+  "events" | "records" | "result" | "effects" | "pending" | "findPending" | "undecided"
+>;
 
 /** Reads back what a run's batches wrote. */
 export function history(db: Database): History {
@@ -58,12 +63,21 @@ export function history(db: Database): History {
       return row?.body;
     },
 
-    async effects(runId) {
+    async effects(runId, lighten = (large) => large) {
       const rows = await select<{ id: string }>(
-        `SELECT id, body FROM cadre.effects WHERE ${OF_RUN} ORDER BY n`,
+        `SELECT id, CASE WHEN octet_length(body) <= ${SMALL_ARGUMENTS} THEN body ELSE '' END AS body
+          FROM cadre.effects WHERE ${OF_RUN} ORDER BY n`,
         runId,
       );
-      return rows.map(({ id, body }) => ({ id, ...JSON.parse(body) }));
+      const effects: EffectRow[] = [];
+      for (const { id, body } of rows) {
+        const [large] = body
+          ? []
+          : await select(`SELECT body FROM cadre.effects WHERE ${OF_RUN} AND id = ?`, runId, id);
+        if (body) effects.push({ id, ...JSON.parse(body) });
+        else if (large) effects.push(lighten({ id, ...JSON.parse(large.body) }));
+      }
+      return effects;
     },
 
     pending: async (runId) =>
@@ -71,5 +85,29 @@ export function history(db: Database): History {
 
     findPending: async (id) =>
       (await select<StoredPending>(`${PENDING} WHERE p.id = ?`, id)).map(pendingFrom)[0],
+
+    async undecided(key) {
+      const open = "r.status IN ('queued', 'running', 'waiting')";
+      const [runs, rows] = await Promise.all([
+        select<{ id: string; status: RunStatus; created_at: number; job: string }>(
+          `SELECT r.id, r.status, r.created_at, r.job,
+             coalesce((SELECT body FROM cadre.records WHERE run = r.n AND key = ?), 'null') AS body
+           FROM cadre.runs AS r
+           WHERE ${open} AND EXISTS (SELECT 1 FROM cadre.pending WHERE run = r.n AND decided IS NULL)
+           ORDER BY r.created_at, r.n`,
+          key,
+        ),
+        select<StoredPending>(`${PENDING} WHERE ${open} AND p.decided IS NULL ORDER BY r.n + 0, p.n`),
+      ]);
+      const byId = new Map<string, Undecided>();
+      for (const { id, status, created_at: createdAt, job, body } of runs)
+        byId.set(id, {
+          row: { id, status, createdAt, job: JSON.parse(job) },
+          record: JSON.parse(body) ?? undefined,
+          items: [],
+        });
+      for (const row of rows) byId.get(row.run_id)?.items.push(pendingFrom(row));
+      return [...byId.values()];
+    },
   };
 }

@@ -40,6 +40,23 @@ const migrations: ((dialect: Dialect) => string[])[] = [
     `CREATE TABLE cadre.documents (
       collection ${key} NOT NULL, key ${key} NOT NULL, body TEXT NOT NULL, PRIMARY KEY (collection, key))`,
   ],
+  ({ key, serial, clustered }) => [
+    `CREATE TABLE cadre.waits (
+      n ${serial}, run BIGINT NOT NULL, id ${key} NOT NULL UNIQUE, address ${key} NOT NULL,
+      due_at ${TIME} NOT NULL, ending TEXT, body TEXT NOT NULL)`,
+    "CREATE INDEX waits_by_run ON cadre.waits (run, n)",
+    "CREATE INDEX waits_standing ON cadre.waits (address) WHERE ending IS NULL",
+    `CREATE TABLE cadre.signals (
+      n ${serial}, address ${key} NOT NULL, id ${key} NOT NULL, at ${TIME} NOT NULL,
+      runs TEXT, ending TEXT, UNIQUE (address, id))`,
+    "CREATE INDEX threaded_runs_by_age ON cadre.runs (created_at, n) WHERE thread IS NOT NULL",
+    `CREATE TABLE cadre.words (run BIGINT NOT NULL, word ${key} NOT NULL, PRIMARY KEY (run, word)) ${clustered}`,
+    "CREATE INDEX words_by_word ON cadre.words (word, run)",
+    `ALTER TABLE cadre.runs ADD COLUMN indexed_at ${TIME} NOT NULL DEFAULT -1`,
+    "CREATE INDEX runs_to_index ON cadre.runs (n) WHERE indexed_at <> coalesce(finished_at, 0)",
+    "CREATE INDEX reruns ON cadre.runs (rerun_of, created_at, n) WHERE rerun_of IS NOT NULL",
+    "ALTER TABLE cadre.runs ADD COLUMN last_batch BIGINT NOT NULL DEFAULT 0",
+  ],
 ];
 
 /** The caller holds a lock that keeps other processes out, and a transaction. */

@@ -6,8 +6,12 @@ import { type Database, query } from "./database.js";
 export const onceHash = (key: string): string =>
   createHash("sha256").update(key, "utf16le").digest("base64url");
 
-export function onceKeys(db: Database): Pick<Store, "claimOnce"> {
+export function onceKeys(db: Database): Pick<Store, "claimOnce" | "isOnceDone"> {
   return {
+    isOnceDone: async (key) =>
+      (await db.read(() => query("SELECT 1 FROM cadre.once_keys WHERE hash = ? AND done = 1", onceHash(key))))
+        .length > 0,
+
     claimOnce: (key, { runId, step }, from) =>
       db.write(
         function* () {

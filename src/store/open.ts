@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { CadreError } from "../core/errors.js";
-import { isShared } from "../core/settings.js";
+import { DEFAULT_DATABASE, isShared } from "../core/settings.js";
 import type { Store } from "../core/store.js";
 import type { Database } from "./database.js";
 import { decisions } from "./decisions.js";
@@ -9,8 +9,11 @@ import { documents } from "./documents.js";
 import { history } from "./history.js";
 import { fencedWrites, leases } from "./leases.js";
 import { onceKeys } from "./once.js";
+import { probing } from "./probe.js";
 import { pruning } from "./prune.js";
 import { runCreation, runLists } from "./runs.js";
+import { signals } from "./signals.js";
+import { threads } from "./threads.js";
 
 export interface StoreOptions {
   /** The organisation's folder. */
@@ -30,7 +33,10 @@ function makeStateFolder(folder: string): void {
 }
 
 async function openFile(dir: string, database: string): Promise<Database> {
-  const { openSqlite, sqliteFailure } = await import("./sqlite.js");
+  const [{ openSqlite }, { sqliteFailure }] = await Promise.all([
+    import("./sqlite.js"),
+    import("./sqlite-faults.js"),
+  ]);
   if (database === ":memory:") return openSqlite(database);
   const file = resolve(dir, database);
   const folder = resolve(dir, ".cadre");
@@ -44,7 +50,7 @@ async function openFile(dir: string, database: string): Promise<Database> {
 
 /** Opens the store, making it or bringing it up to this release's format first. */
 export async function openStore({ dir, database }: StoreOptions): Promise<Store> {
-  const place = database?.trim() || ".cadre/cadre.db";
+  const place = database?.trim() || DEFAULT_DATABASE;
   const shared = isShared(place);
   if (!shared && LIKE_AN_ADDRESS.test(place)) {
     throw new CadreError(
@@ -57,14 +63,17 @@ export async function openStore({ dir, database }: StoreOptions): Promise<Store>
     shared,
     checkpointer: db.checkpointer,
     documents: documents(db),
+    signals: signals(db),
     ...runCreation(db),
     ...runLists(db),
+    ...threads(db),
     ...leases(db),
     ...fencedWrites(db),
     ...decisions(db),
     ...history(db),
     ...onceKeys(db),
     ...pruning(db),
+    ...probing(db),
     close: () => db.close(),
   };
 }

@@ -3,8 +3,9 @@ import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
 import pg from "pg";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
 import { guardCheckpointer } from "./checkpointer.js";
-import type { Database, Dialect, Work, WriteOptions } from "./database.js";
+import type { Database, Dialect, Statement, Work, WriteOptions } from "./database.js";
 import { migrate } from "./migrations.js";
+import { DiskFault } from "./probe.js";
 
 const RETRY_FOR_MS = 5000;
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -20,19 +21,47 @@ const dialect: Dialect = {
   clustered: "",
   forUpdate: "FOR UPDATE",
   forShare: "FOR KEY SHARE",
+  lockName: "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))",
   lockCopies: "LOCK TABLE cadre.copies IN EXCLUSIVE MODE",
   checkpointTables: ["checkpoints", "checkpoint_blobs", "checkpoint_writes"],
 };
 
 function mayPass(error: unknown): boolean {
   if (!(error instanceof Error) || isCadreError(error)) return false;
-  // A lost connection, a deadlock, a shutdown or start-up, no free connection, an idle transaction, a standby.
+  // A lost connection, a deadlock, a lack of disk, memory or connections, a lock that was not had in time, a
+  // cancelled query, a shutdown or start-up, a fault of the machine, an idle transaction, a standby.
   if (error instanceof pg.DatabaseError)
-    return /^(08|40|57P0[1235]|53300|25P03|25006)/.test(error.code ?? "");
+    return /^(08|40|53|55P03|57014|57P0[1235]|58|25P03|25006)/.test(error.code ?? "");
   if (error instanceof AggregateError) return error.errors.some(mayPass);
   if ("syscall" in error) return error.syscall !== "open";
   // pg gives its own connection errors no code.
   return /Connection terminated|not queryable|timeout exceeded|socket disconnected/.test(error.message);
+}
+
+const DISK_FULL = "53100";
+
+function adviceFor(code: string | undefined, transient: boolean): string {
+  if (code === DISK_FULL) return " Free some space on its disk, then run `cadre prune`.";
+  // A prepared statement is there twice, or not at all.
+  if (code === "42P05" || code === "26000") return " Behind a pooler, use its session mode.";
+  return transient ? " Check that PostgreSQL is running and that `database` is right." : "";
+}
+
+/** Makes one statement, and so one round trip, of a statement and its inserts. Each column goes as an array. */
+function withInserts({ sql, values, inserts = [] }: Statement): { sql: string; values: unknown[] } {
+  if (inserts.length === 0) return { sql, values };
+  const additions = inserts.map(
+    ([{ name, owner, columns, onConflict }]) => `new_${name} AS (
+      INSERT INTO cadre.${name} (${owner}, ${Object.keys(columns)}) SELECT changed.${owner}, added.*
+      FROM changed, unnest(${Object.values(columns).map((type) => `?::${type}[]`)}) AS added ON CONFLICT ${onConflict})`,
+  );
+  const arrays = inserts.flatMap(([{ columns }, rows]) =>
+    Object.keys(columns).map((_, at) => rows.map((row) => row[at])),
+  );
+  return {
+    sql: `WITH changed AS (${sql}), ${additions} SELECT * FROM changed`,
+    values: [...values, ...arrays],
+  };
 }
 
 class PostgresDatabase implements Database {
@@ -55,7 +84,8 @@ class PostgresDatabase implements Database {
       keepAlive: true,
       keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-      idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
+      // PgBouncer refuses a connection that names a setting as it starts.
+      onConnect: (client) => client.query(`SET idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}`),
     });
     // Unheard, these would end the process. The next query on that connection reports the fault.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
@@ -122,7 +152,8 @@ class PostgresDatabase implements Database {
   async #run<T>(client: pg.Pool | pg.PoolClient, work: Work<T>): Promise<T> {
     let step = work.next();
     while (!step.done) {
-      const { rows } = await client.query({ ...this.#prepare(step.value.sql), values: step.value.values });
+      const { sql, values } = withInserts(step.value);
+      const { rows } = await client.query({ ...this.#prepare(sql), values });
       step = work.next(rows);
     }
     return step.value;
@@ -158,8 +189,9 @@ class PostgresDatabase implements Database {
     const reason = /client password must be/.test(said)
       ? "it asks for a password, and the URL has none"
       : said;
-    const advice = transient ? " Check that PostgreSQL is running and that `database` is right." : "";
-    const message = `Cannot use the store at ${this.#place}: ${reason}.${advice}`;
+    const code = error instanceof pg.DatabaseError ? error.code : undefined;
+    const message = `Cannot use the store at ${this.#place}: ${reason}.${adviceFor(code, transient)}`;
+    if (code === DISK_FULL) return new DiskFault(message);
     // No cause: pg attaches the whole client to some of its errors.
     return new CadreError("store_failed", message, { transient });
   }

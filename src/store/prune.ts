@@ -1,31 +1,44 @@
+import { isTrial } from "../core/run.js";
 import type { Store } from "../core/store.js";
 import { chunks, type Database, type Dialect, marks, NO_LIMIT, query, type Work } from "./database.js";
 import { leaseIsFree } from "./leases.js";
 
-/** Small transactions, so that runs in progress are not kept waiting. */
+/** Transactions are kept small, so that runs in progress are not kept waiting. */
 const RUNS_AT_ONCE = 50;
 const ENDED_BEFORE = "status IN ('succeeded', 'failed', 'cancelled') AND finished_at < ?";
 
-/** Its effects, or those that it took over with the key, are what stops the next holder from repeating them. */
+/** A run with an unfinished `once` claim is kept, since the key's next holder learns of earlier writes from it. */
 const HOLDS_ONCE_KEY = `EXISTS (SELECT 1 FROM cadre.once_keys WHERE run_id = runs.id AND done = 0)
   AND (EXISTS (SELECT 1 FROM cadre.effects WHERE run = runs.n) OR EXISTS (
     SELECT 1 FROM cadre.records WHERE run = runs.n AND key LIKE '!once:%' AND body <> '[]'))`;
 
-const IS_LAST_SUCCESS = `graph IS NOT NULL AND status = 'succeeded' AND n = (
-  SELECT n FROM cadre.runs AS other WHERE other.graph = runs.graph AND other.status = 'succeeded'
-  ORDER BY created_at DESC, n DESC LIMIT 1)`;
+/** Each graph's last success, which `previous` reads. A plan or a rehearsal is none. */
+function* lastSuccesses(): Work<string[]> {
+  const succeeded = "FROM cadre.runs WHERE status = 'succeeded' AND graph";
+  const last: string[] = [];
+  for (const { graph } of yield* query<{ graph: string }>(`SELECT DISTINCT graph ${succeeded} IS NOT NULL`)) {
+    for (let skipped = 0; ; skipped++) {
+      const sql = `SELECT id, job ${succeeded} = ? ORDER BY created_at DESC, n DESC LIMIT 1 OFFSET ?`;
+      const [row] = yield* query<{ id: string; job: string }>(sql, graph, skipped);
+      if (row && isTrial(JSON.parse(row.job))) continue;
+      if (row) last.push(row.id);
+      break;
+    }
+  }
+  return last;
+}
 
 /** Checks each run again as it deletes it, since one may have been resumed after it was chosen. */
 function* deleteRuns(dialect: Dialect, chosen: number[], before: number): Work<number> {
   const gone = yield* query<{ n: number; id: string }>(
     `DELETE FROM cadre.runs WHERE n IN ${marks(chosen.length)} AND ${ENDED_BEFORE} AND ${leaseIsFree(dialect)}
-     AND NOT (${HOLDS_ONCE_KEY}) AND NOT (${IS_LAST_SUCCESS}) RETURNING n, id`,
+     AND NOT (${HOLDS_ONCE_KEY}) RETURNING n, id`,
     ...chosen,
     before,
   );
   if (gone.length === 0) return 0;
   const list = marks(gone.length);
-  for (const table of ["events", "records", "results", "effects", "pending"]) {
+  for (const table of ["events", "records", "results", "effects", "pending", "waits", "words"]) {
     yield* query(`DELETE FROM cadre.${table} WHERE run IN ${list}`, ...gone.map(({ n }) => n));
   }
   for (const table of dialect.checkpointTables) {
@@ -41,9 +54,11 @@ function* deleteUnusedCopies({ lockCopies }: Dialect): Work<void> {
 
 export function pruning(db: Database): Pick<Store, "prune"> {
   return {
-    async prune({ before, keep }) {
-      const sql = `SELECT n FROM cadre.runs WHERE ${ENDED_BEFORE} ORDER BY created_at DESC, n DESC LIMIT ? OFFSET ?`;
-      const old = await db.read(() => query<{ n: number }>(sql, before, NO_LIMIT, keep));
+    async prune({ before, keep, spare = [] }) {
+      const sql = `SELECT n, id FROM cadre.runs WHERE ${ENDED_BEFORE} ORDER BY created_at DESC, n DESC LIMIT ? OFFSET ?`;
+      const ended = await db.read(() => query<{ n: number; id: string }>(sql, before, NO_LIMIT, keep));
+      const spared = new Set([...spare, ...(await db.read(lastSuccesses))]);
+      const old = ended.filter(({ id }) => !spared.has(id));
       let count = 0;
       for (const chunk of chunks(old, RUNS_AT_ONCE)) {
         const numbers = chunk.map(({ n }) => n);

@@ -1,8 +1,9 @@
 import type { RunStatus } from "../core/run.js";
 import type { RunFilter, RunRow, Store } from "../core/store.js";
-import { batchWriter, stateColumns } from "./batch.js";
-import { type Database, marks, query, type Value, type Work } from "./database.js";
+import { insertsOf, stateColumns } from "./batch.js";
+import { changeRun, type Database, marks, query, type Value, type Work } from "./database.js";
 import { leaseIsFree } from "./leases.js";
+import { type Condition, wordConditions } from "./search.js";
 
 interface StoredRun {
   id: string;
@@ -21,6 +22,7 @@ interface StoredRun {
   decisions: number;
   cancel_requested: number;
   holder: string | null;
+  last_holder: string | null;
   seq: number | null;
 }
 
@@ -41,21 +43,27 @@ const runFrom = (row: StoredRun): RunRow => ({
   decisions: row.decisions,
   cancelRequested: row.cancel_requested === 1,
   holder: row.holder,
+  ...(row.holder === null && row.last_holder !== null && { abandonedBy: row.last_holder }),
   seq: row.seq ?? 0,
 });
 
 const HAS_UNDECIDED = "EXISTS (SELECT 1 FROM cadre.pending WHERE run = runs.n AND decided IS NULL)";
 
-function conditions({ status, graph, thread, before, rerunOf }: RunFilter): [sql: string, value: string][] {
-  const all: [string, string | undefined][] = [
+function conditions({ status, graph, thread, before, rerunOf, from, to }: RunFilter): Condition[] {
+  const all: [string, Value | undefined][] = [
     ["status = ?", status],
     ["graph = ?", graph],
     ["thread = ?", thread],
     ["rerun_of = ?", rerunOf],
+    ["created_at >= ?", from],
+    ["created_at <= ?", to],
     ["(created_at, n) < (SELECT created_at, n FROM cadre.runs WHERE id = ?)", before],
   ];
-  return all.filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return all.filter((entry): entry is [string, Value] => entry[1] !== undefined);
 }
+
+const COPY_RESULT = `INSERT INTO cadre.results (run, id, body) SELECT CAST(? AS BIGINT), id, body FROM cadre.results
+  WHERE run = (SELECT n FROM cadre.runs WHERE id = ?) AND id = ?`;
 
 export function runCreation(db: Database): Pick<Store, "createRun" | "getCopy"> {
   return {
@@ -63,14 +71,15 @@ export function runCreation(db: Database): Pick<Store, "createRun" | "getCopy"> 
       const { id, agent, rerunOf: rerun_of, createdAt: created_at } = run;
       const columns = { id, agent, copy: run.copy, rerun_of, created_at, ...stateColumns(run) };
       const values = Object.values(columns);
-      const writeSeed = batchWriter(id, seed);
+      const inserts = insertsOf(seed);
       return db.write(function* () {
-        const [made] = yield* query<{ n: number }>(
+        const made = yield* changeRun(
           `INSERT INTO cadre.runs (${Object.keys(columns)}) VALUES ${marks(values.length)}
-           ON CONFLICT (id) DO NOTHING RETURNING n`,
-          ...values,
+           ON CONFLICT (id) DO NOTHING`,
+          values,
+          inserts,
         );
-        if (!made) return false;
+        if (made === undefined) return false;
         const known = yield* query(
           `SELECT 1 FROM cadre.copies WHERE hash = ? ${db.dialect.forShare}`,
           run.copy,
@@ -82,7 +91,7 @@ export function runCreation(db: Database): Pick<Store, "createRun" | "getCopy"> 
             copy(),
           );
         }
-        yield* writeSeed(made.n);
+        for (const result of seed.kept ?? []) yield* query(COPY_RESULT, made, rerun_of, result);
         return true;
       });
     },
@@ -100,6 +109,7 @@ export function runLists(db: Database): Pick<Store, "getRun" | "listRuns" | "cou
   const free = leaseIsFree(db.dialect);
   const columns = `id, status, agent, copy, rerun_of, created_at, wake_at, finished_at, active_ms, output, usage,
     error, job, decisions, cancel_requested, CASE WHEN ${free} THEN NULL ELSE holder END AS holder,
+    holder AS last_holder,
     (SELECT seq FROM cadre.events WHERE run = runs.n ORDER BY seq DESC LIMIT 1) AS seq`;
   function* select(rest: string, ...values: Value[]): Work<RunRow[]> {
     return (yield* query<StoredRun>(`SELECT ${columns} FROM cadre.runs ${rest}`, ...values)).map(runFrom);
@@ -115,11 +125,11 @@ export function runLists(db: Database): Pick<Store, "getRun" | "listRuns" | "cou
   return {
     getRun: async (id) => (await db.read(() => select("WHERE id = ?", id)))[0],
 
-    listRuns(filter = {}) {
-      const given = conditions(filter);
+    async listRuns(filter = {}) {
+      const given = [...conditions(filter), ...(await wordConditions(db, filter.q))];
       const tests = [...given.map(([sql]) => sql), ...(filter.undecided ? [HAS_UNDECIDED] : [])];
       const where = tests.length > 0 ? `WHERE ${tests.join(" AND ")}` : "";
-      const values = [...given.map(([, value]) => value), filter.limit ?? 50];
+      const values = [...given.flatMap(([, ...values]) => values), filter.limit ?? 50];
       return db.read(() => select(`${where} ORDER BY created_at DESC, n DESC LIMIT ?`, ...values));
     },
 

@@ -1,15 +1,32 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { setImmediate } from "node:timers";
-import { setTimeout as sleep } from "node:timers/promises";
-import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
-import Sqlite from "better-sqlite3";
-import { CadreError, isCadreError, messageOf } from "../core/errors.js";
+import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
+import { type Connection, connect, type Statement } from "../servers/sqlite.js";
 import { guardCheckpointer } from "./checkpointer.js";
-import type { Database, Dialect, Work, WriteOptions } from "./database.js";
+import {
+  type Database,
+  type Dialect,
+  type Insert,
+  marks,
+  type Value,
+  type Work,
+  type WriteOptions,
+} from "./database.js";
 import { migrate } from "./migrations.js";
+import {
+  BUSY_TIMEOUT_MS,
+  isBusy,
+  lockPauseMs,
+  patiently,
+  refuseEmptied,
+  requireFile,
+  sqliteFailure,
+} from "./sqlite-faults.js";
+import { SqliteSaver } from "./sqlite-saver.js";
 
-const BUSY_TIMEOUT_MS = 10_000;
+const MEMORY = ":memory:";
+/** The driver stops the whole process while it waits for a lock, so any longer wait is on a timer. */
+const BLOCKING_MS = 2;
 
 const dialect: Dialect = {
   now: "round(unixepoch('subsec') * 1000)",
@@ -22,59 +39,51 @@ const dialect: Dialect = {
   checkpointTables: ["checkpoints", "writes"],
 };
 
-const isBusy = (error: unknown): boolean =>
-  error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY");
-
-function adviceFor(error: unknown): string {
-  const code = error instanceof Error && "code" in error ? String(error.code) : "";
-  if (isBusy(error)) return " Another process is holding it; try again.";
-  if (/NOTADB|CORRUPT/.test(code)) return " Restore it from a backup, or move it away to start an empty one.";
-  if (/FULL|ENOSPC/.test(code)) return " Free some disk space, then run `cadre prune`.";
-  if (/CANTOPEN|READONLY|EACCES|EPERM|EROFS|ENOTDIR|EEXIST/.test(code)) {
-    return " Check that its folder can be written to, or set `database` to another place.";
-  }
-  return "";
-}
-
-export function sqliteFailure(file: string, error: unknown): CadreError {
-  if (isCadreError(error)) return error;
-  const message = `Cannot use the store at ${file}: ${messageOf(error)}.${adviceFor(error)}`;
-  return new CadreError("store_failed", message, { cause: error, transient: isBusy(error) });
-}
-
-/** Compiles each statement once, the checkpointer's too, which asks again on every call. */
-function cacheStatements(connection: Sqlite.Database): void {
+/** Compiles each statement once. To make an index, SQLite wants the schema on its name, and not on the table's. */
+function cacheStatements(connection: Connection): void {
   const compile = connection.prepare.bind(connection);
-  const cache = new Map<string, Sqlite.Statement>();
+  const cache = new Map<string, Statement>();
   connection.prepare = ((sql: string) => {
     let statement = cache.get(sql);
     if (!statement) {
-      statement = compile(sql.replaceAll("cadre.", ""));
+      statement = compile(sql.replace(/^(CREATE .*INDEX .*?)(\w+) ON cadre\./, "$1cadre.$2 ON "));
       cache.set(sql, statement);
     }
     return statement;
-  }) as Sqlite.Database["prepare"];
+  }) as Connection["prepare"];
 }
 
-/** SQLite does not wait for the lock that this needs when two processes make the file at once. */
-async function useWriteAheadLog(connection: Sqlite.Database): Promise<void> {
-  const deadline = performance.now() + BUSY_TIMEOUT_MS;
-  for (;;) {
-    try {
-      if (connection.pragma("page_count", { simple: true }) === 0)
-        connection.pragma("auto_vacuum = INCREMENTAL");
-      connection.pragma("journal_mode = WAL");
-      return;
-    } catch (error) {
-      if (!isBusy(error) || performance.now() > deadline) throw error;
-      await sleep(10);
-    }
-  }
+/**
+ * The store's file is attached to an empty database, and not opened as the main one, because detaching is the
+ * only way to make the driver let go of a file at once.
+ */
+function attach(file: string): Connection {
+  const connection = connect(MEMORY, { timeout: BLOCKING_MS });
+  cacheStatements(connection);
+  connection.prepare("ATTACH ? AS cadre").run(file);
+  return connection;
+}
+
+function configure(connection: Connection): void {
+  if (connection.pragma("cadre.page_count", { simple: true }) === 0)
+    connection.pragma("cadre.auto_vacuum = INCREMENTAL");
+  connection.pragma("cadre.journal_mode = WAL");
+  connection.exec(
+    "PRAGMA cadre.synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA cadre.cache_size = -16000",
+  );
+}
+
+function detach(connection: Connection): void {
+  if (!connection.isOpen) return;
+  connection.exec("DETACH cadre");
+  connection.close();
 }
 
 interface Write {
   work: () => Work<unknown>;
   sync: boolean;
+  /** It waits for a lock until then. */
+  deadline: number;
   resolve(value: unknown): void;
   reject(error: unknown): void;
 }
@@ -82,11 +91,14 @@ interface Write {
 class SqliteDatabase implements Database {
   readonly dialect = dialect;
   readonly checkpointer;
-  readonly #connection: Sqlite.Database;
+  readonly #file: string;
+  readonly #connection: Connection;
   readonly #transaction: (writes: Write[]) => unknown[];
   #queue: Write[] = [];
+  #flushing: Promise<void> | undefined;
 
-  constructor(connection: Sqlite.Database) {
+  constructor(file: string, connection: Connection) {
+    this.#file = file;
     this.#connection = connection;
     this.#transaction = connection.transaction((writes: Write[]) =>
       writes.map(({ work }) => this.#run(work())),
@@ -101,77 +113,98 @@ class SqliteDatabase implements Database {
   /** Writes made in one turn of the event loop share a transaction and an fsync. */
   write<T>(work: () => Work<T>, { sync = false }: WriteOptions = {}): Promise<T> {
     return new Promise((resolve, reject) => {
-      if (this.#queue.push({ work, sync, resolve, reject }) === 1) setImmediate(() => this.#flush());
+      this.#queue.push({ work, sync, deadline: performance.now() + BUSY_TIMEOUT_MS, resolve, reject });
+      this.#flushing ??= this.#flush();
     });
   }
 
   reclaim(): Promise<void> {
     return this.#guard(() => {
-      this.#connection.exec("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+      this.#connection.exec("PRAGMA cadre.incremental_vacuum; PRAGMA cadre.wal_checkpoint(TRUNCATE)");
     });
   }
 
   async close(): Promise<void> {
-    this.#flush();
-    this.#connection.close();
+    await this.#flushing;
+    detach(this.#connection);
   }
 
-  #flush(): void {
-    const writes = this.#queue;
-    this.#queue = [];
-    if (writes.length > 0) this.#commit(writes);
+  async #flush(): Promise<void> {
+    await nextTick();
+    for (let refusals = 0; ; refusals++) {
+      this.#queue = this.#commit(this.#queue);
+      if (this.#queue.length === 0) break;
+      await sleep(lockPauseMs(refusals));
+    }
+    this.#flushing = undefined;
   }
 
-  #commit(writes: Write[]): void {
+  /** Returns the writes that go on waiting for another process's lock. */
+  #commit(writes: Write[]): Write[] {
     try {
       const sync = writes.some((write) => write.sync);
-      if (sync) this.#connection.exec("PRAGMA synchronous = FULL");
+      if (sync && this.#file !== MEMORY) requireFile(this.#file);
+      if (sync) this.#connection.exec("PRAGMA cadre.synchronous = FULL");
       try {
         for (const [index, value] of this.#transaction(writes).entries()) writes[index]?.resolve(value);
       } finally {
-        if (sync) this.#connection.exec("PRAGMA synchronous = NORMAL");
+        if (sync) this.#connection.exec("PRAGMA cadre.synchronous = NORMAL");
       }
+      return [];
     } catch (error) {
       // One write's fault must not fail the others that happened to share its transaction.
-      if (writes.length > 1 && !isBusy(error)) for (const write of writes) this.#commit([write]);
-      else for (const write of writes) write.reject(sqliteFailure(this.#connection.name, error));
+      if (writes.length > 1 && !isBusy(error)) return writes.flatMap((write) => this.#commit([write]));
+      return writes.filter(({ deadline, reject }) => {
+        const waits = isBusy(error) && performance.now() < deadline;
+        if (!waits) reject(sqliteFailure(this.#file, error));
+        return waits;
+      });
     }
   }
 
   #run<T>(work: Work<T>): T {
     let step = work.next();
     while (!step.done) {
-      const statement = this.#connection.prepare(step.value.sql);
-      if (!statement.reader) statement.run(step.value.values);
-      step = work.next(statement.reader ? statement.all(step.value.values) : []);
+      const { sql, values, inserts = [] } = step.value;
+      const rows = this.#connection.prepare<Value[], Record<string, Value>>(sql).all(...values);
+      for (const insert of inserts) if (rows[0]) this.#insert(insert, rows[0]);
+      step = work.next(rows);
     }
     return step.value;
   }
 
+  #insert([{ name, owner, columns, onConflict }, rows]: Insert, run: Record<string, Value>): void {
+    const names = [owner, ...Object.keys(columns)];
+    const statement = this.#connection.prepare(
+      `INSERT INTO cadre.${name} (${names}) VALUES ${marks(names.length)} ON CONFLICT ${onConflict}`,
+    );
+    for (const row of rows) statement.run(run[owner], ...row);
+  }
+
   async #guard<T>(call: () => T | Promise<T>): Promise<T> {
     try {
-      return await call();
+      return await patiently(call);
     } catch (error) {
-      throw sqliteFailure(this.#connection.name, error);
+      throw sqliteFailure(this.#file, error);
     }
   }
 }
 
 export async function openSqlite(file: string): Promise<Database> {
-  let connection: Sqlite.Database | undefined;
+  let connection: Connection | undefined;
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    connection = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
-    cacheStatements(connection);
-    await useWriteAheadLog(connection);
-    connection.exec("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON");
-    const database = new SqliteDatabase(connection);
+    await refuseEmptied(file);
+    const attached = await patiently(() => attach(file));
+    connection = attached;
+    const database = await patiently(() => {
+      configure(attached);
+      return new SqliteDatabase(file, attached);
+    });
     await database.write(() => migrate(dialect, file));
-    // The checkpointer makes its tables on first use, and `prune` may come before any run.
-    await database.checkpointer.getTuple({ configurable: { thread_id: "" } });
     return database;
   } catch (error) {
-    connection?.close();
+    if (connection) detach(connection);
     throw sqliteFailure(file, error);
   }
 }

@@ -1,7 +1,8 @@
 import { describe, test } from "vitest";
 import { runChaos } from "../../bench/chaos/chaos.js";
 
-const KILLS_ONLY = { freezes: 0, serverDeaths: 0, modelFaults: 0, refusals: false };
+const NO_DELAYS = { freezes: 0, timeouts: 0, outages: 0, reruns: 0 };
+const KILLS_ONLY = { ...NO_DELAYS, serverDeaths: 0, modelFaults: 0, refusals: false };
 
 // These start real processes on the built library, and look for leftovers in /proc.
 describe
@@ -20,7 +21,7 @@ describe
     test("write nothing twice or unapproved, and miss nothing, under kills, server deaths and faults", async ({
       expect,
     }) => {
-      const faults = { kills: 2, freezes: 0, serverDeaths: 0.06, modelFaults: 0.15 };
+      const faults = { ...NO_DELAYS, kills: 2, serverDeaths: 0.06, modelFaults: 0.15 };
       const { counts, violations } = await runChaos({ seed: 2, trials: 8, ...faults });
       expect(violations).toEqual([]);
       expect(counts).toMatchObject({ trials: 8 });
@@ -34,6 +35,21 @@ describe
         "approvals",
         "unknown outcomes settled as done",
         "unknown outcomes settled as retry",
+      ])
+        expect(counts[row], row).toBeGreaterThan(0);
+    });
+
+    test("write nothing twice through time-outs, long outages and reruns", async ({ expect }) => {
+      const faults = { ...KILLS_ONLY, kills: 0, timeouts: 0.15, outages: 0.6, reruns: 1 };
+      const { counts, violations } = await runChaos({ seed: 153, trials: 5, ...faults });
+      expect(violations).toEqual([]);
+      for (const row of [
+        "time-outs before a write",
+        "time-outs after a write",
+        "long outages of the server",
+        "long outages of the model",
+        "reruns that succeeded",
+        "repeats held, and rejected",
       ])
         expect(counts[row], row).toBeGreaterThan(0);
     });

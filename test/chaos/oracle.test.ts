@@ -33,6 +33,7 @@ function found(spoil: (evidence: any) => unknown) {
     ledger: [{ type: "wrote", tool: "ledger.post", key: KEY, text: VALUE }],
     verdicts: [{ id: "p", key: KEY, action: "approve", text: VALUE, at: 0 }],
     asked: [{ serial: 1, question: "q", caller: "a", status: 200 }],
+    earlier: [],
     frozen: [],
   };
   spoil(evidence);
@@ -60,9 +61,18 @@ const FAULTS: [keyof typeof CHECKS, string, (evidence: any) => unknown][] = [
       verdicts.push({ key: KEY, action: "repeat", at: 1 });
     },
   ],
+  [
+    "wrong ending",
+    "a rerun that fails although the outage is over",
+    ({ run, ledger }) => {
+      Object.assign(run, { status: "failed", rerunOf: "t0" });
+      ledger.push({ type: "down", key: KEY });
+    },
+  ],
   ["run stuck", "a run that still waits", ({ run }) => (run.status = "waiting")],
   ["finished step repeated", "a second start", ({ events }) => events.push(...STEP)],
   ["finished model call repeated", "a second request", ({ asked }) => asked.push({ ...asked[0], serial: 2 })],
+  ["record at odds with the log", "a write left unknown", ({ run }) => (run.effects[0].status = "unknown")],
   ["record at odds with the log", "a write called failed", ({ run }) => (run.effects[0].status = "failed")],
   ["record at odds with the log", "a start with no finish", ({ events }) => events.pop()],
   ["record at odds with the log", "a gap", ({ events }) => events.push({ type: "run.flagged", seq: 9 })],

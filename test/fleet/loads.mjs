@@ -8,11 +8,11 @@ const { id } = await cadre.submit({ graph: "hello" });
 for await (const _ of cadre.events(id, { follow: true }));
 const { output } = await cadre.show(id);
 await cadre.close();
-// Each of them is CommonJS inside, so it shows here.
+// Each of them is CommonJS or a binary inside, so it shows here.
 const files = Object.keys(createRequire(import.meta.url).cache)
   .join()
   .replaceAll("\\", "/");
-const optional = ["pg", "bullmq", "ioredis", "@opentelemetry/sdk-trace-base", "better-sqlite3"];
+const optional = ["pg", "bullmq", "ioredis", "@opentelemetry/sdk-trace-base", "@photostructure/sqlite"];
 console.log(
   JSON.stringify({ output, loaded: optional.filter((name) => files.includes(`/node_modules/${name}/`)) }),
 );

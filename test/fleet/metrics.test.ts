@@ -46,5 +46,6 @@ test("the manual names exactly the metrics that there are", async () => {
   const { cadre } = await company();
   const served = (await (await cadre.serve()).metrics()).match(/(?<=# TYPE )\w+/g);
   const page = readFileSync(new URL("../../docs/monitoring.md", import.meta.url), "utf8");
-  expect(new Set(page.match(/\bcadre_\w+/g))).toEqual(new Set(served));
+  const section = page.split(/^## /m).find((part) => part.startsWith("Metrics"));
+  expect(new Set(section.match(/\bcadre_\w+/g))).toEqual(new Set(served));
 });

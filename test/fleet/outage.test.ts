@@ -1,14 +1,24 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { CadreError } from "../../src/core/errors.js";
-import { ScopedSaver } from "../../src/units/graph.js";
 import { company } from "../company.js";
 
+const claim = vi.hoisted(() => vi.fn());
+
+vi.mock("../../src/store/once.js", async (original) => {
+  const once: any = await original();
+  const onceKeys = (db) => {
+    const keys = once.onceKeys(db);
+    return { ...keys, claimOnce: claim.mockImplementation(keys.claimOnce) };
+  };
+  return { ...once, onceKeys };
+});
+
 test("a store that is away when a step reads it fails no run: the next driver carries it on", async () => {
-  const files = { "graphs/count.yaml": "steps: { count: { agent: operations/clerk, task: Count. } }" };
+  const files = {
+    "graphs/count.yaml": "steps: { count: { agent: operations/clerk, task: Count., once: count } }",
+  };
   const { cadre } = await company({ clerk: ["Counted."] }, { files });
-  const away = new CadreError("store_failed", "The store is away.", { transient: true });
-  const read = vi.spyOn(ScopedSaver.prototype, "getTuple").mockRejectedValueOnce(away);
-  onTestFinished(() => read.mockRestore());
+  claim.mockRejectedValueOnce(new CadreError("store_failed", "The store is away.", { transient: true }));
 
   await expect(cadre.run({ graph: "count", id: "one" })).rejects.toMatchObject({ code: "store_failed" });
   expect(await cadre.resume("one")).toMatchObject({ status: "succeeded", output: "Counted." });

@@ -21,7 +21,7 @@ async function loaded(env: object) {
 }
 
 test("with nothing configured, no package for PostgreSQL, the queue or traces loads", async () => {
-  expect(await loaded({})).toEqual(["better-sqlite3"]);
+  expect(await loaded({})).toEqual(["@photostructure/sqlite"]);
 });
 
 test("a queue without PostgreSQL is refused", async () => {

@@ -75,9 +75,9 @@ test.each([
 });
 
 onBothStores("formats", (kind) => {
-  test("a store of format 1 opens whole, and its run can go on", async () => {
+  test.each([1, 2])("a store of format %d opens whole, and its run can go on", async (format) => {
     const place = await emptyPlace(kind);
-    await place.sql(readFileSync(new URL(`format-1.${kind}.sql`, import.meta.url), "utf8"));
+    await place.sql(readFileSync(new URL(`format-${format}.${kind}.sql`, import.meta.url), "utf8"));
     const store = await openStore(place.options);
     const run = newRun("old", { status: "queued", job: { graph: "weekly" } });
     expect(await store.listRuns()).toEqual([

@@ -67,10 +67,10 @@ onPostgresOnly("a lost connection", () => {
     expect(await store.getRun("during")).toBeDefined();
   });
 
-  test("when the reply to COMMIT is lost, only what is safe to repeat is sent again", async () => {
+  test("when the reply to a commit is lost, only what is safe to repeat is sent again", async () => {
     const lease = await started(store, "lost");
-    line.cutAfter = "COMMIT\0";
-    await store.commit(lease, { events: [event("lost", 1)] });
+    line.cutAfter = "wednesday";
+    await store.commit(lease, { events: [event("lost", 1)], records: [["wednesday", 1]] });
     expect(line.cutAfter).toBe("");
     expect(await store.events("lost")).toHaveLength(1);
 

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import pg from "pg";
 import { describe } from "vitest";
+import { connect } from "../../src/servers/sqlite.js";
 
 export const postgresUrl = process.env.CADRE_TEST_POSTGRES;
 
@@ -16,7 +16,7 @@ export async function makePlace(kind: "sqlite" | "postgres") {
     return {
       options: { dir, database: "store.db" },
       async sql(text: string): Promise<any[]> {
-        const db = new Sqlite(file);
+        const db = connect(file);
         const plain = text.replaceAll("cadre.", "");
         try {
           if (/^(SELECT|EXPLAIN)/.test(plain)) return db.prepare(plain).all();

@@ -39,7 +39,7 @@ onBothStores("four processes at once", (kind) => {
 
   test("all open an empty store, and it is set up once", async () => {
     expect(opened).toEqual([true, true, true, true]);
-    expect(await place.sql("SELECT version FROM cadre.format")).toEqual([{ version: 1 }]);
+    expect(await place.sql("SELECT version FROM cadre.format")).toEqual([{ version: 1 }, { version: 2 }]);
   });
 
   test("one makes a run, and one gets its lease", async () => {
