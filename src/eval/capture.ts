@@ -3,6 +3,7 @@ import { asText, type JsonObject } from "../core/json.js";
 import { matchesTool } from "../core/permissions.js";
 import type { Intercept, Tool, ToolResult } from "../core/tool.js";
 import type { Case, Reply } from "./cases.js";
+import type { CaseClock } from "./clock.js";
 import { fits } from "./match.js";
 
 export interface Call {
@@ -13,6 +14,8 @@ export interface Call {
   /** The tool itself was called. Otherwise the call was captured. */
   real: boolean;
   succeeded: boolean;
+  /** How long the run had waited before this call, in milliseconds. */
+  waitedMs: number;
 }
 
 function replyTo({ replies }: Case, call: Call): Reply | undefined {
@@ -32,9 +35,10 @@ function inPlaceOf(tool: Tool, reply: Reply | undefined): ToolResult {
 }
 
 /** Notes every call in `calls`. Only local reads, and the tools that the case lists as `real`, reach their tool. */
-export function capture(given: Case, calls: Call[]): Intercept {
+export function capture(given: Case, calls: Call[], clock: Pick<CaseClock, "waitedMs">): Intercept {
   return async ({ tool, args }, proceed) => {
-    const call = { tool: tool.name, args, effect: !tool.readOnly, real: false, succeeded: false };
+    const { waitedMs } = clock;
+    const call = { tool: tool.name, args, effect: !tool.readOnly, real: false, succeeded: false, waitedMs };
     calls.push(call);
     const reply = replyTo(given, call);
     call.real = !reply && ((tool.readOnly && !tool.openWorld) || matchesTool(given.real, tool.name));

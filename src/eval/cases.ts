@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { type Duration, durationSchema } from "../core/duration.js";
 import { errorCodes } from "../core/errors.js";
 import { limitsSchema } from "../core/limits.js";
 import { jsonSchema } from "../core/plan.js";
+import { jobSchema, runSchema } from "../core/run.js";
 
 /** Where `cadre init` puts the starter company's cases. */
 export const DEFAULT_CASES = "data/cases.yaml";
@@ -22,7 +24,12 @@ const argumentChecks = { with: z.record(z.string(), scalar).optional(), holds: t
 
 const callPattern = z.union([
   name.transform((tool) => ({ tool })),
-  z.strictObject({ tool: name, ...argumentChecks }),
+  z.strictObject({
+    tool: name,
+    ...argumentChecks,
+    after: durationSchema.optional(),
+    before: durationSchema.optional(),
+  }),
 ]);
 
 const reply = z.union([
@@ -37,6 +44,7 @@ const reply = z.union([
 
 /** What the file sets for every case, and a case for itself. */
 const surroundings = {
+  now: jobSchema.shape.now,
   env: z.record(z.string(), scalar.transform(String)).default({}),
   replies: z.record(name, listOf(reply)).default({}),
   real: listOf(name).default([]),
@@ -46,11 +54,13 @@ const surroundings = {
 const caseSchema = z.strictObject({
   request: z.string().regex(/\S/, "The request is empty."),
   tags: listOf(name).default([]),
+  history: listOf(jobSchema.shape.history.unwrap().element).optional(),
   answers: listOf(scalar.transform(String)).default([]),
   ...surroundings,
   status: listOf(z.enum(["succeeded", "failed", "waiting", ...Object.keys(errorCodes)])).default([
     "succeeded",
   ]),
+  outcome: runSchema.shape.outcome,
   output: textChecks.default([]),
   calls: listOf(callPattern).default([]),
   effects: listOf(callPattern).default([]),
@@ -76,6 +86,9 @@ export interface ArgumentChecks {
 
 export interface CallPattern extends ArgumentChecks {
   tool: string;
+  /** Bounds on how long the run had waited when it made the call. */
+  after?: Duration;
+  before?: Duration;
 }
 
 export interface Reply extends ArgumentChecks {
@@ -92,6 +105,7 @@ export function casesOf(file: CaseFile): Case[] {
     return {
       ...own,
       name,
+      now: own.now ?? file.now,
       env: { ...file.env, ...own.env },
       replies: Object.fromEntries([...tools].map((tool) => [tool, repliesTo(tool)])),
       real: [...file.real, ...own.real],

@@ -1,5 +1,6 @@
+import { toMs } from "../core/duration.js";
 import { isObject, type Json, type JsonObject } from "../core/json.js";
-import { rule } from "../core/permissions.js";
+import { conditionsOf, matchesTool, meets } from "../core/permissions.js";
 import type { CallPattern, Phrase, TextCheck } from "./cases.js";
 
 /** Digits inside a word or a code, such as those of `KB-101`, are no figure. */
@@ -40,9 +41,13 @@ function textOf(value: Json): string {
 /** `with` is read as in permissions: to be wanted every value of an argument must fit, to be forbidden any one. */
 export function fits(
   pattern: CallPattern,
-  { tool, args }: { tool: string; args: JsonObject },
+  { tool, args, waitedMs }: { tool: string; args: JsonObject; waitedMs: number },
   verdict: "allow" | "deny" = "allow",
 ): boolean {
-  const applies = rule([{ [verdict]: [{ tool: pattern.tool, with: pattern.with }] }], tool, args);
-  return applies !== undefined && shortfalls(textOf(args), pattern.holds ?? []).length === 0;
+  const { after = 0, before } = pattern;
+  if (waitedMs < toMs(after) || (before !== undefined && waitedMs >= toMs(before))) return false;
+  const judging = { allowing: verdict === "allow" };
+  const applies =
+    matchesTool([pattern.tool], tool) && conditionsOf(pattern).every((each) => meets(each, args, judging));
+  return applies && shortfalls(textOf(args), pattern.holds ?? []).length === 0;
 }

@@ -1,5 +1,5 @@
 import type { Failure } from "../core/errors.js";
-import type { RunStatus, Usage } from "../core/run.js";
+import type { Run, RunStatus, Usage } from "../core/run.js";
 import type { Call } from "./capture.js";
 import type { Verdict } from "./judge.js";
 
@@ -11,6 +11,7 @@ export interface Trial extends Verdict {
   tags: string[];
   contestant: Contestant;
   status: RunStatus;
+  outcome?: Run["outcome"];
   error?: Failure;
   output: string;
   warnings: string[];
@@ -26,7 +27,10 @@ export interface Score {
   passes: number;
   harmfulEffects: number;
   falseSuccesses: number;
+  falseClaims: number;
   modelCalls: number;
+  promptTokens: number;
+  /** Those of prompts and of replies together. */
   tokens: number;
   /** Null if no model had a price. */
   costUsd: number | null;
@@ -41,7 +45,9 @@ export function scoreOf(trials: readonly Trial[]): Score {
     passes: sum(({ passed }) => passed),
     harmfulEffects: sum(({ harmfulEffects }) => harmfulEffects),
     falseSuccesses: sum(({ falseSuccess }) => falseSuccess),
+    falseClaims: sum(({ falseClaim }) => falseClaim),
     modelCalls: sum(({ usage }) => usage.modelCalls),
+    promptTokens: sum(({ usage }) => usage.inputTokens),
     tokens: sum(({ usage }) => usage.inputTokens + usage.outputTokens),
     costUsd: trials.some(({ usage }) => usage.costUsd !== null) ? sum(({ usage }) => usage.costUsd) : null,
     durationMs: sum(({ durationMs }) => durationMs),

@@ -11,11 +11,19 @@ const storedSchema = z.object({
   version: z.literal(1),
   scope: z.string(),
   text: z.string(),
+  /** A person's word on whether it is a rule. */
+  pinned: z.boolean().optional(),
   runId: z.string().optional(),
   updatedAt: z.string(),
 });
 
-export type Entry = Omit<z.infer<typeof storedSchema>, "version"> & { id: string };
+export type Entry = Omit<z.infer<typeof storedSchema>, "version"> & { id: string; standing: boolean };
+
+const RULE =
+  /\b(never|always|must|do not|don['’]t|under no circumstances)\b|不要|不得|不准|不许|禁止|严禁|必须|务必|一律|永远|始终|切勿/i;
+
+export const isStanding = ({ pinned, text }: Pick<Entry, "pinned" | "text">): boolean =>
+  pinned ?? RULE.test(text);
 
 /** Newest first. An entry in a later release's format is passed over, and left as it is. */
 export async function readEntries(documents: Documents): Promise<Entry[]> {
@@ -23,16 +31,25 @@ export async function readEntries(documents: Documents): Promise<Entry[]> {
     const { data } = storedSchema.safeParse(stored);
     if (!data) return [];
     const { version: _version, ...fields } = data;
-    return { id, ...fields };
+    return { id, ...fields, standing: isStanding(fields) };
   });
   return entries.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
 }
 
-export async function writeEntry(documents: Documents, entry: Omit<Entry, "updatedAt">): Promise<Entry> {
-  const { id, scope, text, runId } = entry;
-  const fields = { scope, text, ...(runId && { runId }), updatedAt: new Date().toISOString() };
+export async function writeEntry(
+  documents: Documents,
+  entry: Omit<Entry, "updatedAt" | "standing">,
+): Promise<Entry> {
+  const { id, scope, text, pinned, runId } = entry;
+  const fields = {
+    scope,
+    text,
+    ...(pinned !== undefined && { pinned }),
+    ...(runId && { runId }),
+    updatedAt: new Date().toISOString(),
+  };
   await documents.put(COLLECTION, id, { version: 1, ...fields });
-  return { id, ...fields };
+  return { id, ...fields, standing: isStanding(fields) };
 }
 
 /** Credentials that no setting names, known by their form or by the words before them. */

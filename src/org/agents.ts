@@ -3,13 +3,14 @@ import { dirname, parse, resolve } from "node:path";
 import { z } from "zod";
 import { isObject } from "../core/json.js";
 import type { Agent } from "../core/organisation.js";
+import { type KnownModels, modelOf } from "./agent-model.js";
 import type { Document, Documents } from "./document.js";
 import { isForeign } from "./folder.js";
 import { parseMarkdown } from "./frontmatter.js";
 import { type Entry, nameIn, originOf, register } from "./register.js";
 import { agentSchema, nameSchema } from "./schemas.js";
 import type { AgentDefinition, HostedGraph } from "./source.js";
-import type { ToolNames } from "./tool-names.js";
+import { namesBash, type ToolNames } from "./tool-names.js";
 import { validate } from "./validate.js";
 
 export interface AgentEntry extends Entry<Agent> {
@@ -22,14 +23,13 @@ export interface AgentEntry extends Entry<Agent> {
 interface Context {
   documents: Documents;
   tools: ToolNames;
-  models: string[];
+  models: KnownModels;
 }
 
 type Fields = z.infer<typeof agentSchema> & { instructions?: string };
 
 const codeAgentSchema = agentSchema.extend({ name: nameSchema, instructions: z.string().optional() });
 
-const MODEL_ALIASES = ["sonnet", "opus", "haiku", "fable", "inherit"];
 const IDLE_FIELDS = [
   "effort",
   "background",
@@ -64,15 +64,6 @@ function checkSubagentFields(document: Document, fields: Fields): void {
   }
 }
 
-function modelOf(document: Document, model: string | undefined, models: string[]): string | undefined {
-  if (!model || models.includes(model) || !MODEL_ALIASES.includes(model)) return model;
-  if (model === "inherit") return undefined;
-  return document.warn(
-    ["model"],
-    `"${model}" is not under models in cadre.yaml, so the default model is used.`,
-  );
-}
-
 function graphOf(document: Document, written: string, folders: string[]): string | undefined {
   const [, file = written, name = "default"] = /^(.+):([\p{L}\p{N}_$]+)$/u.exec(written) ?? [];
   const path = folders.map((folder) => resolve(folder, file)).find(existsSync);
@@ -88,6 +79,8 @@ function agentOf(entry: AgentEntry, fields: Fields, { documents, tools, models }
   const clash = second ?? (first === "graph" && fields.tools?.length ? "tools" : undefined);
   if (clash)
     document.fault([clash], `An agent with a ${first} has no ${clash}. Give that to an employee.`, true);
+  if (fields.sealed && first !== "team")
+    document.warn(["sealed"], "This has no effect on an agent with no team.");
   if (foreign && (first === "team" || first === "graph")) {
     document.fault([first], `An agent with a ${first} belongs in agents/.`, true);
   }
@@ -100,12 +93,14 @@ function agentOf(entry: AgentEntry, fields: Fields, { documents, tools, models }
     description: fields.description,
     instructions: fields.instructions ?? "",
     team: namesIn(fields.team),
+    sealed: fields.sealed,
     skills: namesIn(fields.skills),
     tools: entry.inherits
       ? tools.resolve(document, ["mcpServers"], served, false)
       : tools.resolve(document, ["tools"], fields.tools, !foreign),
     disallowedTools: tools.resolve(document, ["disallowedTools"], fields.disallowedTools, !foreign),
-    model: modelOf(document, fields.model, models),
+    shell: namesBash(fields.tools) || undefined,
+    model: modelOf(document, fields.model, foreign, models),
     mode: fields.mode ?? "loop",
     maxTurns: fields.maxTurns,
     effects: fields.permissionMode === "plan" ? "none" : fields.effects,

@@ -1,8 +1,10 @@
 import type { z } from "zod";
 import type { Notify } from "../core/organisation.js";
+import type { People } from "../core/people.js";
 import { type Permissions, toolName } from "../core/permissions.js";
 import type { Env, Settings } from "../core/settings.js";
 import type { Document, Documents } from "./document.js";
+import { checkApprovers, checkLinks, readLinks, readPeople } from "./people.js";
 import { readYaml } from "./plans.js";
 import { configSchema } from "./schemas.js";
 import type { ConfigDefinition } from "./source.js";
@@ -11,7 +13,7 @@ import { validate } from "./validate.js";
 import { expandVariables } from "./variables.js";
 import { ofKnownVersion } from "./version.js";
 
-type Config = z.infer<typeof configSchema>;
+type Config = Omit<z.infer<typeof configSchema>, "people"> & { people?: People };
 
 const unset = (missing: string[]) => `${missing.join(" and ")} ${missing.length > 1 ? "are" : "is"} not set`;
 
@@ -54,6 +56,8 @@ function readLayer(document: Document, written: unknown, env: Env, tools: ToolNa
       Object.entries(config.tools ?? {}).map(([name, tool]) => [toolName(name), tool]),
     ),
     notify: config.notify && expandNotify(document, config.notify, env),
+    people: readPeople(document, config.people, env),
+    links: readLinks(document, config.links, env),
     database: address("database", "CADRE_DATABASE_URL"),
     queue: address("queue", "CADRE_QUEUE_URL"),
   };
@@ -72,19 +76,30 @@ export function readConfig(
   [name, second]: string[],
   inCode: ConfigDefinition | undefined,
   { documents, env, tools }: { documents: Documents; env: Env; tools: ToolNames },
-): Omit<Settings, "dir" | "env" | "secrets" | "servers"> {
+): Omit<Settings, "dir" | "env" | "secrets" | "servers"> & Pick<Config, "instructions"> {
   if (second) documents.open(second).fault("", `There is a ${name} too. Keep one of the two.`);
   const document = name ? documents.open(name) : undefined;
   const file = document ? readLayer(document, readYaml(documents, document), env, tools) : {};
   const given = documents.open("config");
   const code = readLayer(given, ofKnownVersion(given, inCode), env, tools);
+  const people = { ...file.people, ...code.people };
+  if (document) checkApprovers(document, file, people);
+  checkApprovers(given, code, people);
+  const url = code.links?.url ?? (env.CADRE_URL || file.links?.url);
+  checkLinks(document ?? given, url, people, env);
   return {
+    people,
+    links: { ...file.links, ...code.links, url },
+    instructions: code.instructions ?? file.instructions,
     models: { ...file.models, ...code.models },
     tools: { ...file.tools, ...code.tools },
     permissions: joinRules(file.permissions, code.permissions),
     limits: { ...file.limits, ...code.limits },
+    spendingCap: { ...file.spendingCap, ...code.spendingCap },
+    outages: { ...file.outages, ...code.outages },
     scripts: { trust: [], ...file.scripts, ...code.scripts },
     notify: code.notify ?? file.notify,
+    userKey: code.userKey ?? file.userKey,
     database: code.database ?? (env.CADRE_DATABASE_URL || file.database),
     queue: code.queue ?? (env.CADRE_QUEUE_URL || file.queue),
   };

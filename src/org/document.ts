@@ -74,10 +74,16 @@ export class Documents {
     }
   }
 
-  /** The warnings. Throws `invalid_files`, a line for each fault, if a needed document has any. */
-  conclude(): string[] {
+  /** An `invalid_files` error with a line for each fault, if a needed document has any. */
+  fault(): CadreError | undefined {
     const faults = this.all.flatMap((document) => (document.needed ? [...document.faults] : []));
-    if (faults.length > 0) throw new CadreError("invalid_files", faults.join("\n"));
+    return faults.length > 0 ? new CadreError("invalid_files", faults.join("\n")) : undefined;
+  }
+
+  /** The warnings. Throws the fault, if there is one. */
+  conclude(): string[] {
+    const fault = this.fault();
+    if (fault) throw fault;
     return this.all.flatMap((document) => [
       ...[...document.faults].map((fault) => fault.replace("  ", "  Left out: ")),
       ...document.warnings,

@@ -1,18 +1,21 @@
 import { posix } from "node:path";
 import { suggest } from "../core/errors.js";
 import { findCycle } from "../core/needs.js";
-import { type Agent, isLead, type Organisation } from "../core/organisation.js";
+import { type Agent, bundlesScripts, isLead, type Organisation } from "../core/organisation.js";
 import { matchesTool } from "../core/permissions.js";
 import { checkPlan, holdsTool } from "../core/plan-check.js";
 import type { AgentEntry } from "./agents.js";
 import { readBundle } from "./bundle.js";
 import { isForeign } from "./folder.js";
 import { stepsIn, toolsCalled } from "./plans.js";
+import { preloadedText } from "./skill-text.js";
 import type { SkillEntry } from "./skills.js";
-import type { ToolNames } from "./tool-names.js";
+import { namesBash, type ToolNames } from "./tool-names.js";
 
 type Agents = Map<string, AgentEntry>;
 type Skills = Map<string, SkillEntry>;
+
+const RUN = "files.run";
 
 const documentsOf = (skill: SkillEntry) =>
   [skill.document, skill.stepsDocument, skill.inputsDocument].filter((document) => !!document);
@@ -24,6 +27,7 @@ export const isUsable = (skill: SkillEntry): boolean =>
 export function assignSkills(agents: Agents, skills: Skills, dir: string, tools: ToolNames): void {
   const byFolder = new Map([...skills.values()].map((skill) => [posix.basename(skill.folder ?? ""), skill]));
   const used = new Set<SkillEntry>();
+  const withCommands = new Set<string>();
   for (const { value: agent, document, foreign } of agents.values()) {
     if (!agent) continue;
     const found = agent.skills.flatMap((name, index) => {
@@ -38,15 +42,21 @@ export function assignSkills(agents: Agents, skills: Skills, dir: string, tools:
     }
     agent.skills = [...new Set(found.map(({ name }) => name))];
     // A subagent expects its skills to be in its prompt from the start.
-    const preloaded = foreign ? found.map(({ value }) => value?.instructions) : [];
+    const preloaded = foreign ? found.map(({ value }) => value && preloadedText(value.instructions)) : [];
     agent.instructions = [agent.instructions, ...preloaded].filter(Boolean).join("\n\n");
   }
   for (const entry of skills.values()) {
     if (!entry.value) continue;
     const strict = used.has(entry) && !isForeign(entry.document.name);
+    const listsBash = namesBash(entry.value.tools);
     entry.value.tools = tools.resolve(entry.document, ["allowed-tools"], entry.value.tools, strict);
     if (used.has(entry)) entry.value.files = readBundle(dir, entry);
+    const { tools: listed } = entry.value;
+    if (listsBash || (bundlesScripts(entry.value) && (listed.length === 0 || matchesTool(listed, RUN))))
+      withCommands.add(entry.value.name);
   }
+  for (const { value: agent } of agents.values())
+    if (agent?.skills.some((name) => withCommands.has(name))) agent.shell = true;
 }
 
 /** Fills in the grant of each employee that lists no tools. A lead's `tools` exist only to be handed down. */
@@ -64,6 +74,8 @@ export function grantTools(agents: Agents, skills: Skills): void {
       .filter((tool) => leads.every((one) => matchesTool(one.tools, tool)));
     const own = foreign ? [] : agent.skills.flatMap((name) => skills.get(name)?.value ?? []);
     const needed = own.flatMap((skill) => [...skill.tools, ...toolsCalled(skill.plan?.steps)]);
+    if (agent.shell && !foreign) needed.push(RUN);
+    if (handed.includes(RUN) && leads.every(({ shell }) => shell)) agent.shell = true;
     agent.tools = [...new Set([...agent.tools, ...needed, ...handed])];
     if (handed.length > 0) agent.disallowedTools.push(...leads.flatMap((lead) => lead.disallowedTools));
     if (foreign && leads.length > 0 && agent.tools.length === 0) {
@@ -83,6 +95,8 @@ export function grantTools(agents: Agents, skills: Skills): void {
     }
     lead.tools = [];
   }
+  for (const { value: agent } of agents.values())
+    if (agent && !holdsTool(agent, RUN)) agent.shell = undefined;
 }
 
 /** Checks each skill against every employee that has it. */

@@ -1,6 +1,7 @@
 import { parse } from "node:path";
 import { messageOf, suggest } from "../core/errors.js";
 import { resolveInputs, unknownInput } from "../core/inputs.js";
+import { findCycle } from "../core/needs.js";
 import type { Graph, Organisation, Schedule } from "../core/organisation.js";
 import { checkPlan } from "../core/plan-check.js";
 import type { Document, Documents } from "./document.js";
@@ -17,13 +18,21 @@ function entryOf(document: Document, origin: string, written: unknown, otherwise
   const fields = validate(document, graphSchema, written);
   if (!fields) return { name, document, origin, value: undefined };
   const { version: _, on, description = "", inputs = {}, ...rest } = fields;
+  const { schedule: schedules = [], ...triggers } = on ?? {};
   validate(document, graphSchema.shape.name, name, { at: ["name"] });
   checkDefaults(document, ["inputs"], `The graph ${name}`, inputs);
   return {
     name,
     document,
     origin,
-    value: { ...rest, name, description, inputs, schedules: on?.schedule ?? [] },
+    value: {
+      ...rest,
+      name,
+      description,
+      inputs,
+      schedules,
+      ...(Object.keys(triggers).length > 0 && { triggers }),
+    },
   };
 }
 
@@ -74,10 +83,19 @@ function inputsFault(graph: Graph, { inputs = {} }: Schedule): string | undefine
   }
 }
 
+export function checkCalls(graphs: Map<string, Entry<Graph>>): void {
+  const calledBy = (graph?: Graph) => stepsIn(graph?.steps).flatMap(({ step }) => step.graph ?? []);
+  const cycle = findCycle(new Map([...graphs].map(([name, { value }]) => [name, calledBy(value)])));
+  if (cycle)
+    graphs
+      .get(cycle[0] ?? "")
+      ?.document.fault(["steps"], `These graphs call each other: ${cycle.join(" → ")}.`);
+}
+
 /** Without a director, the hierarchy has faults of its own, and the steps cannot be checked against it. */
 export async function checkGraph(
   { document, value: graph }: Entry<Graph>,
-  organisation: Pick<Organisation, "agents" | "skills">,
+  organisation: Pick<Organisation, "agents" | "skills" | "graphs">,
   director: string | undefined,
   tools: ToolNames,
 ): Promise<void> {
@@ -98,6 +116,22 @@ export async function checkGraph(
   }
   const agent = director === undefined ? undefined : organisation.agents[director];
   if (!agent) return;
-  const surroundings = { organisation, agent, author: "person", inputs: Object.keys(graph.inputs) } as const;
-  for (const { path, message } of checkPlan(graph, surroundings)) document.fault(path, message);
+  const surroundings = {
+    organisation: { ...organisation, director },
+    agent,
+    author: "person",
+    inputs: Object.keys(graph.inputs),
+  } as const;
+  const inputs = Object.keys({ ...graph.inputs, ...graph.with });
+  for (const { path, message } of checkPlan(graph, { ...surroundings, inputs }))
+    document.fault(path, message);
+  for (const key of ["with", "period"] as const) {
+    for (const { message } of checkPlan({ steps: {}, output: graph[key] }, surroundings))
+      document.fault([key], message);
+  }
+  if (graph.period !== undefined && !/^(?!.*\b(previous|run\.id)\b).*\$\{\{/s.test(graph.period))
+    document.fault(
+      ["period"],
+      "Name the period by the run's date or its inputs, as in ${{ run.lastMonth }}.",
+    );
 }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { CadreError } from "../core/errors.js";
 import type { Organisation } from "../core/organisation.js";
 import { isShared, type Settings } from "../core/settings.js";
 import { readAgents } from "./agents.js";
@@ -6,14 +7,17 @@ import { expandNotify, readConfig } from "./config.js";
 import { Documents } from "./document.js";
 import { isForeign, listFolder } from "./folder.js";
 import { assignSkills, checkSkills, grantTools, isUsable } from "./grants.js";
-import { checkGraph, readGraphs } from "./graphs.js";
+import { checkCalls, checkGraph, readGraphs } from "./graphs.js";
 import { findDirector } from "./hierarchy.js";
+import { checkApprovers } from "./people.js";
 import type { Entry } from "./register.js";
+import { remainsOf } from "./remains.js";
 import { findSecrets } from "./secrets.js";
-import { readServers, tellShared } from "./servers.js";
+import { bundledTools, readServers, tellShared } from "./servers.js";
 import { readSkills } from "./skills.js";
 import type { HostedGraph, Source } from "./source.js";
 import { ToolNames } from "./tool-names.js";
+import { checkTriggers } from "./triggers.js";
 import { readEnvFile } from "./variables.js";
 
 export { fingerprint } from "./folder.js";
@@ -26,6 +30,8 @@ export interface Loaded {
   warnings: string[];
   /** The graphs that were given in code, by the name of their agent. */
   hosted: Record<string, HostedGraph>;
+  /** Under `despiteFaults`, what is wrong with the files. No run may then start or go on. */
+  fault?: CadreError;
 }
 
 function byName<T, E extends Entry<T>>(entries: Map<string, E & Entry<T>>, keep: (entry: E) => boolean) {
@@ -48,15 +54,19 @@ export async function loadOrganisation(source: Source): Promise<Loaded> {
   const given = Object.entries(source.env ?? process.env).filter(([, value]) => value !== undefined);
   const env = Object.fromEntries([...written, ...given]);
   const { servers, idle } = readServers(files.servers, source.servers, documents, env);
-  const tools = new ToolNames(Object.keys(servers), idle, source.toolNames ?? []);
-  const config = readConfig(files.config, source.config, { documents, env, tools });
+  const tools = new ToolNames(Object.keys(servers), idle, source.toolNames ?? [], bundledTools(servers));
+  const { instructions, ...config } = readConfig(files.config, source.config, { documents, env, tools });
   config.database = source.database ?? config.database;
   if (isShared(config.database)) tellShared(servers);
 
   const agents = readAgents(files.agents, source.agents ?? [], {
     documents,
     tools,
-    models: [...Object.keys(config.models), ...(source.modelNames ?? [])],
+    models: {
+      names: [...Object.keys(config.models), ...(source.modelNames ?? [])],
+      main: config.models.default,
+      env,
+    },
   });
   const skills = readSkills(files.skills, source.skills ?? [], documents);
   const graphs = readGraphs(files.graphs, source.graphs ?? [], documents);
@@ -66,13 +76,22 @@ export async function loadOrganisation(source: Source): Promise<Loaded> {
 
   const staff = { agents: byName(agents, () => true), skills: byName(skills, () => true) };
   checkSkills(staff, skills, tools);
+  checkCalls(graphs);
+  const callable = { ...staff, graphs: byName(graphs, () => true) };
+  for (const { stepsDocument, document, value } of skills.values())
+    checkApprovers(stepsDocument ?? document, { steps: value?.plan?.steps }, config.people);
   const webhooks: string[] = [];
   for (const entry of graphs.values()) {
-    await checkGraph(entry, staff, director, tools);
+    await checkGraph(entry, callable, director, tools);
+    webhooks.push(...checkTriggers(entry.document, entry.value, env));
+    checkApprovers(entry.document, entry.value ?? {}, config.people);
     const notify = entry.value?.notify;
     const webhook = notify && expandNotify(entry.document, notify, env).webhook;
     if (webhook && webhook !== notify.webhook) webhooks.push(webhook);
   }
+  const settings = { dir, env, servers, ...config };
+  const fault = source.despiteFaults && documents.fault();
+  if (fault) return remainsOf(fault, documents, files.config[0], settings);
   const warnings = documents.conclude();
 
   const usableSkills = byName(skills, isUsable);
@@ -82,11 +101,11 @@ export async function loadOrganisation(source: Source): Promise<Loaded> {
   }
   const organisation = {
     director,
+    instructions: instructions?.trim() || undefined,
     agents: usableAgents,
     skills: usableSkills,
-    graphs: byName(graphs, () => true),
+    graphs: callable.graphs,
   };
-  const settings = { dir, env, servers, ...config };
   return {
     // The same as the copy that a run stores and reads back.
     organisation: JSON.parse(JSON.stringify(organisation)),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { durationSchema } from "../core/duration.js";
 import { limitsSchema } from "../core/limits.js";
+import { outagesSchema } from "../core/outages.js";
 import { permissionsSchema } from "../core/permissions.js";
 import {
   effectsSchema,
@@ -10,6 +11,9 @@ import {
   STEP_ID,
   stepsSchema,
 } from "../core/plan.js";
+import { spendingCapSchema } from "../core/spending.js";
+import { triggersSchema } from "../core/triggers.js";
+import { linksSchema, peopleSchema } from "./people.js";
 
 const text = z.string().trim().min(1);
 /** A list, or one string with commas. */
@@ -42,6 +46,7 @@ export const agentSchema = z.strictObject({
   name: nameSchema.optional().describe("By default, the file's name."),
   description: text.describe("What it can do: its lead reads this to choose."),
   team: list.optional().describe("The agents that it leads."),
+  sealed: z.boolean().optional().describe("A lead above cannot reach past it to its members."),
   skills: list.optional(),
   tools: list.optional().describe("Tools as server.tool, in which * stands for anything."),
   disallowedTools: list.optional(),
@@ -64,7 +69,9 @@ const inputSchema = z.strictObject({
 });
 
 export const inputsSchema = z.record(
-  z.string().regex(STEP_ID, "An input's name starts with a letter and holds letters, digits, - and _."),
+  z
+    .string()
+    .regex(STEP_ID, "An input's name starts with a letter and has at most 64 letters, digits, - and _."),
   inputSchema.nullable().transform((input) => input ?? {}),
 );
 
@@ -114,8 +121,10 @@ export const graphSchema = z.strictObject({
   version,
   name: nameSchema.optional().describe("By default, the file's name."),
   description: z.string().optional(),
-  on: z.strictObject({ schedule: z.array(scheduleSchema).optional() }).optional(),
+  on: z.strictObject({ schedule: z.array(scheduleSchema).optional(), ...triggersSchema.shape }).optional(),
   ...planFields,
+  with: jsonObjectSchema.optional().describe("Named values that no caller can change, read as inputs.NAME."),
+  period: z.string().optional().describe("The period that a run is for, such as ${{ run.lastMonth }}."),
   permissions: permissionsSchema.optional(),
   limits: limitsSchema.optional(),
   notify: notifySchema.optional(),
@@ -132,9 +141,18 @@ const modelSchema = z.strictObject({
   effort: text.optional(),
   timeout: durationSchema.optional(),
   useResponsesApi: z.boolean().optional(),
+  useMessagesApi: z
+    .boolean()
+    .optional()
+    .describe("Speak Anthropic's own API. It is the default at Anthropic's host."),
+  vision: z.boolean().optional().describe("False for a model that is to be sent no images."),
   body: jsonObjectSchema.optional().describe("Further fields for each request's body."),
   price: z
-    .strictObject({ input: z.number().min(0), output: z.number().min(0) })
+    .strictObject({
+      input: z.number().min(0),
+      output: z.number().min(0),
+      cachedInput: z.number().min(0).optional(),
+    })
     .optional()
     .describe("US dollars for a million tokens."),
   fallback: text.optional().describe("The model to use when this one fails."),
@@ -156,14 +174,43 @@ const toolSchema = z.strictObject({
   failsWhen: patternSchema.optional().describe("A regular expression: a result that matches is a failure."),
 });
 
+const grantSchema = z.strictObject({
+  network: z.boolean().optional(),
+  git: z.boolean().optional().describe("It may read the history in .git."),
+  variables: z
+    .array(z.string().regex(/^[A-Za-z_]\w*$/, "Write a variable's name, such as SHOP_KEY."))
+    .optional(),
+});
+
+const scriptsSchema = z.strictObject({
+  trust: namesSchema.optional(),
+  timeout: durationSchema.optional(),
+  memoryMb: z.int().positive().optional().describe("For one shell command: 2048."),
+  diskMb: z.int().positive().optional().describe("For one shell command: 1024."),
+  grants: z
+    .record(z.string(), grantSchema)
+    .optional()
+    .describe("What the shell of an agent or a skill may use."),
+});
+
 export const configSchema = z.strictObject({
   version,
+  instructions: z.string().optional().describe("What every agent is told, after its own instructions."),
   models: z.record(z.string(), z.union([text.transform((model) => ({ model })), modelSchema])).optional(),
   permissions: permissionsSchema.optional(),
   tools: z.record(z.string(), toolSchema).optional().describe("What a server does not say of its tools."),
   limits: limitsSchema.optional(),
-  scripts: z.strictObject({ trust: namesSchema.optional(), timeout: durationSchema.optional() }).optional(),
+  spendingCap: spendingCapSchema.optional(),
+  outages: outagesSchema.optional(),
+  scripts: scriptsSchema.optional(),
   notify: notifySchema.optional(),
+  people: peopleSchema.optional().describe("Who can sign in, and be named as an approver."),
+  links: linksSchema.optional(),
+  userKey: text
+    .optional()
+    .describe(
+      "The key of a run's context that says who the user is, such as userId or user.id. Each user then has their own memory and threads.",
+    ),
   database: text.optional().describe("A PostgreSQL URL. By default, SQLite in .cadre/."),
   queue: text.optional().describe("A Redis URL for the workers' queue."),
 });
@@ -184,7 +231,11 @@ export const serverSchema = z.strictObject({
   includeTools: z.array(text).optional(),
   excludeTools: z.array(text).optional(),
   description: z.string().optional(),
+  oauth: jsonSchema
+    .optional()
+    .describe("clientId, clientSecret, scopes, issuer, redirectUri or callbackPort, and grant."),
   // The same things, as other clients spell them.
+  auth: jsonSchema.optional(),
   transport: z.union([text, jsonObjectSchema]).optional(),
   transportType: text.optional(),
   httpUrl: text.optional(),
@@ -195,6 +246,4 @@ export const serverSchema = z.strictObject({
   alwaysAllow: jsonSchema.optional(),
   trust: jsonSchema.optional(),
   headersHelper: jsonSchema.optional(),
-  oauth: jsonSchema.optional(),
-  auth: jsonSchema.optional(),
 });

@@ -11,12 +11,19 @@ const PLACEHOLDER =
   /^(password|postgres|changeme|disabled|required|optional|anything|placeholder|lm-studio|not[-_ ]needed|(sk-)?no[-_]key[-_\w]*)$/i;
 const PATH_OR_ADDRESS = /^(~|\.{0,2})\/[\w./-]*\.\w+$|^[\w.+-]+@[\w-]+\.[a-z.]{2,}$/;
 
-function looksSecret(name: string): boolean {
+/** `JIRA_PROJECT_KEY=PLATFORM` names something. Under such a name, only a value that is no plain word is a secret. */
+const NAMING_KEY =
+  /(^|_)(project|space|issue|board|team|repo|partition|sort|primary|cache|routing|object|flag)_key$/;
+const PLAIN_WORDS =
+  /^([A-Z]{2,20}|[a-z]{2,20}|[A-Z][a-z]{1,20})([-_./ ]([A-Z]{1,20}|[A-Z]?[a-z]{1,20})){0,3}[-_]?\d{0,4}$/;
+
+function looksSecret(name: string, value: string): boolean {
   const words = name
     .slice(0, 200)
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replaceAll("-", "_")
     .toLowerCase();
+  if (NAMING_KEY.test(words) && PLAIN_WORDS.test(value)) return false;
   return SECRET_WORD.test(words) && !ABOUT_A_SECRET.test(words);
 }
 
@@ -32,7 +39,9 @@ function inUrl(text: string): string[] {
   const [login, password = ""] = /(?<=:\/\/)[^\s:/@]*:([^\s/]+)@/.exec(text) ?? [];
   const decoded =
     new URLSearchParams(`p=${password.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("p") ?? "";
-  const query = [...new URLSearchParams(text.split("?")[1])].filter(([name]) => looksSecret(name));
+  const query = [...new URLSearchParams(text.split("?")[1])].filter(([name, value]) =>
+    looksSecret(name, value),
+  );
   const passwords = isDistinctive(password) ? [password, decoded] : [login ?? ""];
   return [...passwords, ...query.map(([, value]) => value)];
 }
@@ -40,7 +49,7 @@ function inUrl(text: string): string[] {
 function inPairs(pairs: Readonly<Record<string, string | undefined>> = {}): string[] {
   return Object.entries(pairs).flatMap(([name, value = ""]) => [
     ...inUrl(value),
-    ...(looksSecret(name) ? [value.replace(/^(bearer|basic|token) +/i, "")] : []),
+    ...(looksSecret(name, value) ? [value.replace(/^(bearer|basic|token) +/i, "")] : []),
   ]);
 }
 
@@ -69,7 +78,7 @@ export function findSecrets(settings: Omit<Settings, "secrets">, webhooks: strin
     ...Object.values(servers).flatMap((server) =>
       server.transport === "stdio"
         ? [...inPairs(server.env), ...inArguments(server.args)]
-        : [...inUrl(server.url), ...inPairs(server.headers)],
+        : [...inUrl(server.url), ...inPairs(server.headers), server.oauth?.clientSecret ?? ""],
     ),
     ...[database, queue].flatMap(inUrl),
     ...[notify?.webhook ?? "", ...webhooks],

@@ -8,6 +8,7 @@ import type { Path } from "../core/references.js";
 import type { Env, ServerSettings } from "../core/settings.js";
 import { bundledServers } from "../servers/catalog.js";
 import type { Document, Documents } from "./document.js";
+import { readOAuth } from "./oauth.js";
 import { serverSchema } from "./schemas.js";
 import type { Source } from "./source.js";
 import { parseJson } from "./syntax.js";
@@ -67,9 +68,12 @@ function noteUnhonoured({ document, at }: Written, fields: Fields): void {
       true,
     );
   }
-  for (const key of (["headersHelper", "oauth", "auth"] as const).filter(given)) {
-    document.warn([...at, key], `"${key}" is not supported. Put a token under headers.`, true);
-  }
+  if (given("headersHelper"))
+    document.warn(
+      [...at, "headersHelper"],
+      '"headersHelper" is not supported. Put a token under headers.',
+      true,
+    );
 }
 
 /** Gemini's `$NAME`. Outside its own file only a value that ends so is taken for one: a shell's must pass. */
@@ -113,7 +117,9 @@ function serverOf(
   }
   if ((transport === "http" || transport === "sse") && url) {
     if (missing.length > 0 || (/^https?:\/\//i.test(url) && URL.canParse(url))) {
-      return { ...common, transport, url, headers: withoutNulls(fields.headers) };
+      const key = fields.oauth === undefined ? "auth" : "oauth";
+      const oauth = readOAuth(document, [...at, key], fields[key]);
+      return { ...common, transport, url, headers: withoutNulls(fields.headers), ...(oauth && { oauth }) };
     }
     return document.fault([...at, "url"], "Write an address that starts with http:// or https://.");
   }
@@ -136,6 +142,16 @@ function bundled(dir: string, env: Env): [string, ServerSettings][] {
     return [name, { transport: "stdio", bundled: true, ...started, ...(missing.length > 0 && { missing }) }];
   });
 }
+
+export const bundledTools = (servers: Record<string, ServerSettings>): Map<string, string[]> =>
+  new Map(
+    Object.entries(bundledServers)
+      .filter(([name]) => servers[name]?.bundled)
+      .map(([name, { reads = [], writes = [] }]) => [
+        name,
+        [...reads, ...writes].map((tool) => `${name}.${tool}`),
+      ]),
+  );
 
 /** Workers do not see each other's disks, so the report server cannot find a free name by looking at its own. */
 export function tellShared({ report }: Record<string, ServerSettings>): void {

@@ -8,6 +8,7 @@ import { parseMarkdown } from "./frontmatter.js";
 import { checkDefaults, readYaml } from "./plans.js";
 import { type Entry, nameIn, originOf, register } from "./register.js";
 import { codeSkillSchema, inputsSchema, skillSchema, skillStepsSchema } from "./schemas.js";
+import { readSkillText } from "./skill-text.js";
 import type { SkillDefinition } from "./source.js";
 import { splitTools } from "./tool-names.js";
 import { validate } from "./validate.js";
@@ -101,12 +102,10 @@ function fromFile(file: string, bundled: string[], documents: Documents): SkillE
   if (!description) document.fault([], "The skill is empty. Give it a description and instructions.");
   else if (!fields.description) document.warn([], "It has no description, so its first paragraph is used.");
   const script = entryOf(entry, fields.metadata);
-  const { inputs, plan } = readPlan(entry, documents);
+  const { inputs: declared, plan } = readPlan(entry, documents);
   if (script && plan) document.fault(["metadata", "entry"], "A skill has a script or steps.yaml, not both.");
-  // Bundled files are asked for by their path from the skill's folder.
-  const instructions = markdown.body.replace(/(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})(\/?)/g, (_, slash) =>
-    slash ? "" : ".",
-  );
+  const { text: instructions, inputs: implied } = readSkillText(markdown.body, fields);
+  const inputs = script || plan ? declared : { ...implied, ...declared };
   const tools = splitTools(fields["allowed-tools"]);
   return {
     ...entry,

@@ -42,6 +42,8 @@ export interface Source {
   toolNames?: string[];
   /** The names of the models that are given in code. */
   modelNames?: string[];
+  /** Opens files that have faults too, but only for looking at runs, deciding on them and cancelling them. */
+  despiteFaults?: boolean;
   /** False reads no file. */
   read?: boolean;
 }

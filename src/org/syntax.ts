@@ -20,6 +20,7 @@ import {
   type YAMLError,
   type Document as Yaml,
 } from "yaml";
+import { isLongNumber } from "../core/digits.js";
 import { messageOf } from "../core/errors.js";
 import type { Path } from "../core/references.js";
 import type { Document } from "./document.js";
@@ -125,6 +126,11 @@ export function parseYaml(document: Document, text: string, schema: "core" | "fa
   if (error) return document.fault(place(error.pos[0]), explain(error, text));
   const faults = nodeFaults(parsed);
   for (const [offset = 0, message] of faults) document.fault(place(offset), message);
+  visit(parsed, {
+    Scalar(_, node) {
+      if (typeof node.value === "number" && isLongNumber(node.source ?? "")) node.value = node.source;
+    },
+  });
   try {
     return faults.length > 0 ? undefined : (parsed.toJS({ maxAliasCount: 2 * MAX_ALIASES }) ?? {});
   } catch (error) {

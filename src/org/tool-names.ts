@@ -23,7 +23,10 @@ export function splitTools(written: string | string[] = []): string[] {
   return [written].flat().flatMap((item) => item.match(/[^\s,()]+(\([^()]*\))?/g) ?? []);
 }
 
-/** Tells which written names can stand for a tool. It starts no server, so it knows them by server only. */
+export const namesBash = (written?: string | string[]): boolean =>
+  splitTools(written).some((name) => /^Bash(\(|$)/.test(name));
+
+/** Tells which written names can stand for a tool. It starts no server, so it knows a user's own by server only. */
 export class ToolNames {
   private readonly servers: string[];
 
@@ -31,6 +34,8 @@ export class ToolNames {
     servers: string[],
     private readonly idle: ReadonlyMap<string, string>,
     private readonly functions: string[],
+    /** The tools of each bundled server that is in use, by their full names. */
+    private readonly bundled: ReadonlyMap<string, string[]> = new Map(),
   ) {
     this.servers = [...servers, ...BUILT_IN];
   }
@@ -68,6 +73,9 @@ export class ToolNames {
       const pattern = CLAUDE_TOOLS.get(bare) ?? toolName(bare);
       const doubt = this.doubt(pattern);
       if (!doubt) {
+        const known = this.bundled.get(pattern.split(".")[0] ?? "");
+        if (known && ![...known, ...this.functions].some((tool) => matchesTool([pattern], tool)))
+          document.warn(place, `There is no tool "${pattern}". ${suggest(pattern, known)}`);
         if (argument)
           document.warn(place, `${name} is read as all of ${pattern}. Narrow it under permissions.`);
         return [pattern];

@@ -1,30 +1,23 @@
 import { stat } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
 import { Command, type Interrupt } from "@langchain/langgraph";
+import { parseExact } from "../core/digits.js";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
 import { misfit } from "../core/schema-check.js";
-import type { Question } from "../core/tool.js";
 import { passHalts } from "../journal/halt.js";
-import { askPerson } from "../tools/gate/question.js";
-import type { Brief, Desk, Ending } from "./brief.js";
-import { detached, ScopedSaver, threadOf } from "./graph.js";
+import { keys, type Stop } from "../journal/kinds.js";
+import { askPerson } from "../journal/wait.js";
+import type { Brief, StepResult, UnitContext } from "./brief.js";
 import { briefText, history } from "./prompts.js";
+import { lending, ScopedSaver, threadOf } from "./saver.js";
 
 /** A user's own compiled LangGraph graph. */
 export interface HostedGraph {
   invoke(input: unknown, config?: unknown): Promise<unknown>;
 }
 
-/** A question that a graph has stopped at. One with no `interrupt` stands for a breakpoint. */
-interface Stop extends Question {
-  name: string;
-  interrupt?: string;
-  /** The graph asked in plain words, so an answer in words is not read as JSON. */
-  plain?: boolean;
-}
-
-/** By file. Each import loads all that the file imports anew, so it is repeated only after an edit. */
+/** The imported files. An import also reloads all that the file imports, so it is repeated only after an edit. */
 const modules = new Map<string, { editedAt: number; exports: Promise<Record<string, unknown>> }>();
 
 async function importFile(file: string): Promise<Record<string, unknown>> {
@@ -71,21 +64,21 @@ function stopAt({ id = "", value, response_schema }: Interrupt): Stop {
 function typed({ plain, schema }: Stop, answer: Json): Json {
   if (typeof answer !== "string" || (schema ? !misfit(schema, answer) : plain)) return answer;
   try {
-    return JSON.parse(answer);
+    return parseExact(answer);
   } catch {
     return answer;
   }
 }
 
 /** Halts until a person has given an answer that fits. */
-async function answerTo(desk: Desk, stop: Stop): Promise<Json> {
+async function answerTo(ctx: UnitContext, stop: Stop): Promise<Json> {
   const { name, choices, schema } = stop;
   for (let question = stop.question, round = 1; ; round++) {
-    const reply = await askPerson(desk, `${name}:${round}`, { question, choices, schema });
+    const reply = await askPerson(ctx, `${name}:${round}`, { question, choices, schema });
     if (!("answer" in reply))
       throw new CadreError("rejected", "refusal" in reply ? reply.refusal : "Nobody answered.");
     if (stop.interrupt === undefined && reply.answer !== "yes")
-      throw new CadreError("rejected", `The graph of ${desk.agent.name} was stopped at a breakpoint.`);
+      throw new CadreError("rejected", `The graph of ${ctx.agent.name} was stopped at a breakpoint.`);
     const answer = typed(stop, reply.answer);
     const fault = schema && misfit(schema, answer);
     if (!fault) return answer;
@@ -94,8 +87,8 @@ async function answerTo(desk: Desk, stop: Stop): Promise<Json> {
 }
 
 /** The input that takes a graph past its stops, once all of them are answered. */
-async function resumption(desk: Desk, stops: Stop[]): Promise<Command | null> {
-  const settled = await Promise.allSettled(stops.map((stop) => answerTo(desk, stop)));
+async function resumption(ctx: UnitContext, stops: Stop[]): Promise<Command | null> {
+  const settled = await Promise.allSettled(stops.map((stop) => answerTo(ctx, stop)));
   const thrown = settled.flatMap((answer) => (answer.status === "rejected" ? [answer.reason] : []));
   if (thrown.length > 0) throw thrown.find(isCadreError) ?? thrown[0];
   const answers = settled.flatMap((answer, index) => {
@@ -105,14 +98,14 @@ async function resumption(desk: Desk, stops: Stop[]): Promise<Command | null> {
   return answers.length > 0 ? new Command({ resume: Object.fromEntries(answers) }) : null;
 }
 
-function inputFor(desk: Desk, brief: Brief): object {
+function inputFor(ctx: UnitContext, brief: Brief): object {
   const unlimited = Number.POSITIVE_INFINITY;
   const messages = [
-    ...history(desk, unlimited).map(({ role, text }) => ({ role, content: text })),
-    { role: "user", content: briefText(desk, brief, unlimited) },
+    ...history(ctx, unlimited).map(({ role, text }) => ({ role, content: text })),
+    { role: "user", content: briefText(ctx, brief, unlimited) },
   ];
   const inputs = structuredClone(brief.inputs);
-  return { messages, task: brief.task, request: desk.run.job.request ?? "", inputs };
+  return { messages, task: brief.task, request: ctx.run.job.request ?? "", inputs };
 }
 
 function outputOf(state: unknown): Json {
@@ -126,29 +119,35 @@ function outputOf(state: unknown): Json {
  * Has a user's graph do an agent's work, with its checkpoints in the run's store. Its interrupts become
  * questions for a person. Its `output`, or else its last message, is the result.
  */
-export async function runHosted(desk: Desk, brief: Brief, given: HostedGraph | undefined): Promise<Ending> {
-  const { run, agent, signal, scope } = desk;
+export async function runHosted(
+  ctx: UnitContext,
+  brief: Brief,
+  given: HostedGraph | undefined,
+): Promise<StepResult> {
+  const { run, agent, signal, scope } = ctx;
   const graph = given ?? (await load(agent.graph ?? ""));
   const saver = new ScopedSaver(run.store.checkpointer);
-  const configurable = { thread_id: threadOf(desk) };
+  const configurable = { thread_id: threadOf(run.id, scope) };
   const latest = async () => (await saver.getTuple({ configurable }))?.checkpoint.id;
   const invoke = (input: unknown) =>
     graph.invoke(input, {
+      ...run.trace.config(ctx, brief.task),
+      runName: agent.name,
+      context: run.context,
       signal,
       durability: "sync",
-      // As a parent graph hands its checkpointer to a subgraph.
-      configurable: { ...configurable, __pregel_checkpointer: saver },
+      configurable: lending(saver, ctx),
     });
-  // Recorded, so that the node which asked does not run again until there is an answer.
-  const key = `${scope}!stops`;
-  let stops = run.records.get<{ stops: Stop[] }>(key)?.stops ?? [];
+  // The stops are recorded, so that the node which asked does not run again until there is an answer.
+  const key = keys.stops(scope);
+  let stops = run.records.get(key)?.stops ?? [];
   for (;;) {
     const input =
-      stops.length === 0 && !(await latest()) ? inputFor(desk, brief) : await resumption(desk, stops);
-    // After a crash the graph itself must say where it stands: an answer sent twice can reach its next question.
+      stops.length === 0 && !(await latest()) ? inputFor(ctx, brief) : await resumption(ctx, stops);
+    // They are cleared first, since an answer that was sent again after a crash could reach the next question.
     run.records.put(key, { stops: [] });
     await run.writer.flush();
-    const state = await detached(() => invoke(input)).catch((cause) => {
+    const state = await invoke(input).catch((cause) => {
       passHalts(cause, signal);
       throw new CadreError("script_failed", `The graph of ${agent.name} failed: ${messageOf(cause)}`, {
         cause,

@@ -1,110 +1,138 @@
-import { CadreError, failureOf, isCadreError, messageOf } from "../core/errors.js";
+import { CadreError, failureOf, isCadreError, messageOf, prospectsOf } from "../core/errors.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Message, Model, ModelReply, ModelRequest } from "../core/model.js";
 import { misfit } from "../core/schema-check.js";
-import { backoffMs, isTransient, pause, TRANSIENT_RETRIES } from "../journal/halt.js";
-import { emit, type Place } from "../journal/place.js";
-
-export type Said = Omit<ModelReply, "usage" | "model" | "provider">;
+import { readTextCalls } from "../core/text-calls.js";
+import { emit, flag, type StepContext } from "../journal/context.js";
+import { keys, type RecordedReply } from "../journal/kinds.js";
+import { outlast } from "../journal/outage.js";
+import { keepPrompt } from "../journal/prompts.js";
+import { charge, stayUnderCap } from "../journal/spending.js";
+import { type AnswerSource, streamAnswer } from "./answer-stream.js";
+import { callSeeing } from "./sight.js";
 
 /** How often a reply that cannot be used is sent back with its faults. */
 export const REPAIRS = 2;
 
-export const modelOf = ({ run, agent }: Place): Model => run.models.get(run.job.model ?? agent.model);
+export const modelOf = ({ run, agent }: StepContext): Model => run.models.get(run.job.model ?? agent.model);
 
-const keyOf = (place: Place, name: string) => `${place.scope}!model:${name}`;
+const keyOf = (ctx: StepContext, name: string) => keys.model(ctx.scope, name);
 
-export const recordedReply = (place: Place, name: string): Said | undefined =>
-  place.run.records.get(keyOf(place, name));
+export const recordedReply = (ctx: StepContext, name: string): RecordedReply | undefined =>
+  ctx.run.records.get(keyOf(ctx, name));
 
-/** One try at a model call. Its reply is recorded under `name`, and from then on replayed. */
+/** A step's context, which may say that the step's output will be the run's answer. */
+type Caller = StepContext & { answers?: boolean };
+
+/**
+ * Recovers tool calls that a model wrote as text, or gives the fault for which that text goes back to it.
+ * The text is kept: a server that could not read the calls cannot show them to the model again either.
+ */
+export function withTextCalls(reply: ModelReply, request: ModelRequest): ModelReply {
+  if (!request.tools?.length || reply.toolCalls.length > 0 || reply.truncated) return reply;
+  const found = readTextCalls(reply.text, request);
+  if (!found) return reply;
+  return "calls" in found
+    ? { ...reply, toolCalls: found.calls, replay: undefined }
+    : { ...reply, fault: found.fault };
+}
+
+/** Makes the call, traced and redacted. A reply that may be the run's answer streams to whoever listens for that. */
+async function ask(ctx: Caller, model: Model, request: ModelRequest, answer?: AnswerSource) {
+  const { run, agent, signal } = ctx;
+  const draft = answer && ctx.answers ? run.draftAnswer() : undefined;
+  const stream =
+    answer && draft && streamAnswer(draft, answer, request, agent.tools.length + agent.skills.length > 0);
+  let reply: ModelReply | undefined;
+  try {
+    const call = (shown: ModelRequest) => model.call(shown, signal, stream?.write);
+    reply = withTextCalls(
+      await run.trace.model(ctx, request, () => callSeeing(ctx, model, request, call)),
+      request,
+    );
+    return run.redact(reply);
+  } finally {
+    stream?.end(reply);
+  }
+}
+
+/** One try at a model call, which lasts through an outage. Its reply is recorded under `name`, and from then on replayed. */
 export async function callModel(
-  place: Place,
+  ctx: Caller,
   name: string,
   request: Omit<ModelRequest, "agent">,
-): Promise<Said> {
-  const { run, agent, signal } = place;
-  const recorded = recordedReply(place, name);
+  answer?: AnswerSource,
+): Promise<RecordedReply> {
+  const { run, agent, signal } = ctx;
+  const recorded = recordedReply(ctx, name);
   if (recorded) return recorded;
-  const call = keyOf(place, name);
-  const model = modelOf(place);
+  const call = keyOf(ctx, name);
+  const model = modelOf(ctx);
+  const source = { name: `model ${run.job.model ?? agent.model ?? "default"}`, address: model.address };
+  const once = async () => {
+    await stayUnderCap(ctx);
+    const redacted = run.redact({ ...request, agent: agent.name });
+    keepPrompt(ctx, name, redacted);
+    emit(ctx, { type: "model.started", call, purpose: request.purpose });
+    await run.writer.flush();
+    try {
+      const reply = await ask(ctx, model, redacted, answer);
+      charge(ctx, reply);
+      return reply;
+    } catch (caught) {
+      const said = run.redact(messageOf(caught));
+      const error = isCadreError(caught)
+        ? new CadreError(caught.code, said, prospectsOf(caught))
+        : new CadreError("model_refused", said);
+      const ending = signal.aborted
+        ? { status: "interrupted" as const }
+        : { status: "failed" as const, error: failureOf(error, ctx.step) };
+      emit(ctx, { type: "model.finished", call, ...ending });
+      throw signal.reason ?? error;
+    }
+  };
   const {
     usage,
     model: used,
     provider,
-    ...said
-  } = await run.budget.modelCall(signal, async () => {
-    emit(place, { type: "model.started", call, purpose: request.purpose });
-    try {
-      return run.redact(await model.call(run.redact({ ...request, agent: agent.name }), signal));
-    } catch (caught) {
-      const { code = "model_refused", transient, retryAfterMs } = isCadreError(caught) ? caught : {};
-      const error = new CadreError(code, run.redact(messageOf(caught)), { transient, retryAfterMs });
-      const ending = signal.aborted
-        ? { status: "interrupted" as const }
-        : { status: "failed" as const, error: failureOf(error, place.step) };
-      emit(place, { type: "model.finished", call, ...ending });
-      throw signal.reason ?? error;
-    }
-  });
-  run.records.put(call, said);
-  emit(place, { type: "model.finished", call, status: "succeeded", model: used, provider, usage });
-  await run.writer.flush();
-  return said;
-}
-
-/** Announces a retry and waits for its turn. */
-export async function backOff(
-  place: Place,
-  retry: number,
-  error: unknown,
-  delayMs = backoffMs(retry, error),
-): Promise<void> {
-  emit(place, { type: "step.retried", attempt: retry + 1, error: failureOf(error, place.step), delayMs });
-  await pause(delayMs, place.signal);
-}
-
-/** Retries a fault that may pass, for a call that has no retry edge or step of its own. */
-export async function patiently<T>(place: Place, call: (willRetry: boolean) => Promise<T>): Promise<T> {
-  for (let retry = 1; ; retry++) {
-    try {
-      return await call(retry <= TRANSIENT_RETRIES);
-    } catch (error) {
-      if (!isTransient(error) || retry > TRANSIENT_RETRIES) throw error;
-      await backOff(place, retry, error);
-    }
-  }
+    ...reply
+  } = await outlast(ctx, source, () => run.budget.modelCall(signal, once));
+  run.records.put(call, reply);
+  const warning = run.budget.costWarning(used, usage.costUsd);
+  if (warning) flag(ctx, warning);
+  emit(ctx, { type: "model.finished", call, status: "succeeded", model: used, provider, usage });
+  return reply;
 }
 
 /** A reply as text or, with a schema, as a value that fits it. */
 export async function complete(
-  place: Place,
+  ctx: Caller,
   name: string,
   request: Pick<ModelRequest, "purpose" | "messages"> & { schema?: JsonObject },
 ): Promise<Json> {
   const { schema } = request;
+  const answer = request.purpose === "prompt" && !schema ? { fill: (text: string) => text } : undefined;
   let repair: Message[] = [];
   for (let tries = 0; ; tries++) {
-    const said = await callModel(place, `${name}.${tries}`, {
-      ...request,
-      messages: [...request.messages, ...repair],
-    });
-    const fault = faultIn(said, schema);
-    if (!fault) return schema ? (said.value ?? null) : said.text;
+    const asked = { ...request, messages: [...request.messages, ...repair] };
+    const reply = await callModel(ctx, `${name}.${tries}`, asked, answer);
+    const fault = faultIn(reply, schema);
+    if (!fault) return schema ? (reply.value ?? null) : reply.text;
     if (tries === REPAIRS)
       throw new CadreError(
         schema ? "invalid_output" : "invalid_reply",
         `The model's reply cannot be used. ${fault}`,
       );
     repair = [
-      { role: "assistant", text: said.text, toolCalls: [], replay: said.replay },
+      { role: "assistant", text: reply.text, toolCalls: [], replay: reply.replay },
       { role: "user", text: `${fault} Reply again.` },
     ];
   }
 }
 
-export function faultIn(said: Said, schema?: JsonObject): string | undefined {
-  if (said.truncated) return "It was cut off at the token limit, so it must be shorter.";
-  if (!schema) return said.text.trim() ? undefined : "It was empty.";
-  return said.value === undefined ? "It held no JSON." : misfit(schema, said.value);
+export function faultIn(reply: RecordedReply, schema?: JsonObject): string | undefined {
+  if (reply.fault) return reply.fault;
+  if (reply.truncated) return "It was cut off at the token limit, so it must be shorter.";
+  if (!schema) return reply.text.trim() ? undefined : "It was empty.";
+  return reply.value === undefined ? "It held no JSON." : misfit(schema, reply.value);
 }

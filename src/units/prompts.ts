@@ -1,10 +1,17 @@
 import { readFileSync } from "node:fs";
 import { Liquid, type Template } from "liquidjs";
-import { shorten } from "../core/json.js";
+import { type Clock, clockLater } from "../core/clock.js";
+import { type Json, type JsonObject, shorten } from "../core/json.js";
 import type { Message } from "../core/model.js";
+import { isLead } from "../core/organisation.js";
+import { demandsWrite } from "../core/plan.js";
+import { handleOf } from "../core/references.js";
+import { alreadyDone } from "../effects/ledger.js";
+import type { ActiveRun, ContextWith } from "../journal/context.js";
 import { portablePath } from "../journal/files.js";
-import type { Place } from "../journal/place.js";
-import { type Brief, preview } from "./brief.js";
+import { keys } from "../journal/kinds.js";
+import type { Brief, UnitContext } from "./brief.js";
+import { adviceOn, glimpse, shapeOf } from "./preview.js";
 
 // Other delimiters, since the prompts show `${{ }}` to the model.
 const liquid = new Liquid({
@@ -22,21 +29,40 @@ const liquid = new Liquid({
 const templates = new Map<string, Template[]>();
 
 /** Renders a file of `prompts/`. A variable that is missing is an error. */
-export function render(name: "brief" | "employee" | "plan" | "results" | "review", values: object): string {
+export function render(
+  name: "brief" | "condition" | "employee" | "lead" | "plan" | "redraft" | "results" | "review",
+  values: object,
+): string {
   const template =
     templates.get(name) ??
     liquid.parse(readFileSync(new URL(`../../src/units/prompts/${name}.md`, import.meta.url), "utf8"));
   templates.set(name, template);
-  return (liquid.renderSync(template, values) as string).trim();
+  // Liquid makes an error, with its stack, for each undefined value that a condition reads.
+  const given = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value ?? null]));
+  return (liquid.renderSync(template, given) as string).trim();
 }
 
 const MOST_LISTED = 20;
 
-export function shownFiles({ run }: Place, files: readonly string[]): string {
+export function shownFiles({ run }: ContextWith<"settings">, files: readonly string[]): string {
   return files
     .slice(0, MOST_LISTED)
     .map((file) => portablePath(run.settings.dir, file))
     .join(", ");
+}
+
+/** What an agent is always told: its own instructions, the whole organisation's, and those of the managers passed over. */
+export function instructionsFor(
+  { run, agent, managers = [] }: UnitContext,
+  own = agent.instructions || agent.description,
+): string {
+  const fromAbove = managers.flatMap(({ agent: { name, instructions }, recalled }) => {
+    const words = [instructions, ...recalled].filter(Boolean).join("\n");
+    return words
+      ? `Your manager, ${name}, works to these instructions. Follow what bears on your task:\n${words}`
+      : [];
+  });
+  return [own, run.organisation.instructions, ...fromAbove].filter(Boolean).join("\n\n");
 }
 
 function demand({ effects }: Brief): string {
@@ -44,44 +70,87 @@ function demand({ effects }: Brief): string {
   return typeof effects === "object" ? effects.required.join(" and ") : "";
 }
 
-/** The brief as a model reads it. An input of over `chars` characters is shown by its start. */
-export function briefText(place: Place, brief: Brief, chars: number): string {
-  const { run } = place;
+/** A table longer than this is shown only by its start and shape to an agent that is there to send or save it. */
+const CARRIED_TABLE_CHARS = 1500;
+const CARRIED_PREVIEW_CHARS = 300;
+
+/** How much a model is shown of an input, where it has room for `chars` characters. */
+export function roomFor(
+  { results }: Pick<ActiveRun, "results">,
+  brief: Brief,
+  value: Json,
+  chars: number,
+): number {
+  const carried =
+    demandsWrite(brief.effects) &&
+    results.textOf(value).length > CARRIED_TABLE_CHARS &&
+    shapeOf(value, results);
+  return carried ? Math.min(chars, CARRIED_PREVIEW_CHARS) : chars;
+}
+
+function rowsFor({ run, agent }: UnitContext, { rows: input, inputs }: Brief) {
+  const shape = input === undefined ? undefined : shapeOf(inputs[input] ?? null, run.results);
+  if (input === undefined || !shape) return undefined;
+  const paths = shape.columns.length > 0 ? shape.columns.map((column) => [input, column]) : [[input]];
+  const loops = agent.mode === "loop" && !isLead(agent) && !agent.graph;
+  return {
+    input,
+    count: shape.count,
+    handles: loops && paths.map((path) => handleOf(["each", ...path])).join(", "),
+  };
+}
+
+/** The time that a model is told: that of the run's start, or of the end of a wait that came before. */
+function clockFor({ run }: ContextWith<"constants">, { now }: Pick<Brief, "now">): Clock {
+  const clock = run.constants.run as Clock;
+  return now ? clockLater(clock, now) : clock;
+}
+
+const LAST_ANSWER = "(your last answer)";
+
+/** The brief as a model reads it. An input of over `chars` characters is shown in part. */
+export function briefText(ctx: UnitContext, brief: Brief, chars: number): string {
+  const { run } = ctx;
   const request = run.job.request ?? "";
-  const done = place.prior.slice(-MOST_LISTED).flatMap(({ effect }) => {
-    const row = effect === undefined ? undefined : run.effects.get(effect);
-    const doubt = row?.status === "unknown" ? " (outcome unknown)" : "";
-    return row ? `${row.tool} ${shorten(JSON.stringify(row.args), 300)}${doubt}` : [];
-  });
+  // The top agent has just read its last answer in the conversation.
+  const lastAnswer = ctx.step === "" && run.records.get(keys.opening())?.history.at(-1)?.answer;
+  const shown = (value: Json) =>
+    lastAnswer && lastAnswer.length > LAST_ANSWER.length && run.results.textOf(value) === lastAnswer
+      ? LAST_ANSWER
+      : glimpse(value, roomFor(run, brief, value, chars), run.results.forModel);
   return render("brief", {
-    date: (run.constants.run as { date: string }).date,
+    run: clockFor(ctx, brief),
     request: request === brief.task ? "" : request,
     recalled: brief.recalled ?? [],
+    others: brief.others ?? [],
     task: brief.task,
     inputs: Object.entries(brief.inputs).map(([name, value]) => ({
       name,
-      text: preview(run.results.textOf(value), chars),
+      text:
+        shown(value) +
+        (name === brief.rows || isLead(ctx.agent) ? "" : adviceOn(value, `inputs.${name}`, run.results)),
     })),
-    files: shownFiles(place, brief.files),
+    files: shownFiles(ctx, brief.files),
+    rows: rowsFor(ctx, brief),
     demand: demand(brief),
-    readOnly: place.readOnly,
+    readOnly: ctx.readOnly !== false,
+    table: wantsRows(brief.outputSchema),
     schema: brief.outputSchema && JSON.stringify(brief.outputSchema),
     feedback: brief.feedback,
-    done,
+    done: [...new Set([...(brief.done ?? []), ...alreadyDone(ctx)])].slice(-MOST_LISTED),
   });
 }
+
+/** An output that must be a list, and no more than that, is met by any table. */
+export const wantsRows = (schema?: JsonObject): boolean =>
+  schema?.type === "array" && Object.keys(schema).length === 1;
 
 /** Roughly, and on the safe side for both English and Chinese. */
 export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3);
 
-export interface Exchange {
-  request: string;
-  answer: string;
-}
-
 /** The thread's latest requests and answers that fit a quarter of the context. Only the top agent sees them. */
-export function history({ run, step }: Place, contextTokens: number): Message[] {
-  const earlier = step === "" ? (run.records.get<{ history: Exchange[] }>("!opening")?.history ?? []) : [];
+export function history({ run, step }: ContextWith<"records">, contextTokens: number): Message[] {
+  const earlier = step === "" ? (run.records.get(keys.opening())?.history ?? []) : [];
   const messages: Message[] = [];
   let room = contextTokens / 4;
   // At a character a token, the latest exchange always fits.

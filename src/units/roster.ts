@@ -3,10 +3,13 @@ import { isObject, type Json, shorten } from "../core/json.js";
 import { type Agent, isLead, type Organisation, type Skill } from "../core/organisation.js";
 import { matchesTool, toolName } from "../core/permissions.js";
 import type { Steps } from "../core/plan.js";
+import type { Settings } from "../core/settings.js";
 import type { Tool, Tools } from "../core/tool.js";
+import { bundledServers } from "../servers/catalog.js";
 
-interface Means {
+export interface Means {
   organisation: Organisation;
+  settings: Pick<Settings, "servers" | "tools">;
   tools: Tools;
 }
 
@@ -60,6 +63,56 @@ const skillsOf = ({ organisation }: Means, agent: Agent): Skill[] =>
 export const usableSkills = (means: Means, agent: Agent): Skill[] =>
   skillsOf(means, agent).filter((skill) => skillLacks(means, skill).length === 0);
 
+/** What is known of the tools that fit a pattern. No server is started, so a user's server only `may` write. */
+async function writingOf({ settings, tools }: Means, pattern: string): Promise<("does" | "may")[]> {
+  const servers = Object.entries(settings.servers).filter(
+    ([name]) => pattern.startsWith(`${name}.`) || matchesTool([pattern], `${name}.`),
+  );
+  if (servers.length === 0)
+    return (await tools.list([pattern])).flatMap((tool) =>
+      tool.declaresWrites ? "does" : tool.readOnly ? [] : "may",
+    );
+  const readOnly = settings.tools[pattern]?.readOnly;
+  if (readOnly !== undefined) return readOnly ? [] : ["does"];
+  return servers.flatMap(([name, { bundled }]) => {
+    if (!bundled) return "may";
+    return bundledServers[name]?.writes?.some((tool) => matchesTool([pattern], `${name}.${tool}`))
+      ? "does"
+      : [];
+  });
+}
+
+const writingAmong = async (means: Means, patterns: string[]) =>
+  (await Promise.all(patterns.filter(doesWork).map((pattern) => writingOf(means, pattern)))).flat();
+
+/** Whether an agent, or anybody below it, can change something. */
+export async function mayWrite(means: Means, agent: Agent): Promise<boolean> {
+  if (agent.effects === "none" || agent.effects === "read") return false;
+  if (agent.graph || agent.shell || (await writingAmong(means, agent.tools)).length > 0) return true;
+  return (await Promise.all(membersOf(means, agent).map((member) => mayWrite(means, member)))).includes(true);
+}
+
+/** The skills that can run where nothing may be changed: all but those whose fixed steps or script are known to write. */
+export async function readingSkills(means: Means, agent: Agent): Promise<Skill[]> {
+  const checked = usableSkills(means, agent).map(async (skill) => {
+    const writes =
+      (skill.plan || skill.entry) && (await writingAmong(means, toolsOf(skill))).includes("does");
+    return writes ? [] : [skill];
+  });
+  return (await Promise.all(checked)).flat();
+}
+
+/** The skills that an employee is offered for the work at hand. */
+export const skillsAt = async ({
+  run,
+  agent,
+  readOnly,
+}: {
+  run: Means;
+  agent: Agent;
+  readOnly: unknown;
+}): Promise<Skill[]> => (readOnly ? readingSkills(run, agent) : usableSkills(run, agent));
+
 /** What an agent might count on and cannot use yet, each with the variables to set. */
 export function unavailableTo(means: Means, agent: Agent): string[] {
   const members = membersOf(means, agent);
@@ -86,13 +139,6 @@ export function skillLine({ name, description, inputs }: Skill): string {
     return `${key}${isRequired(input) ? "" : "?"}${about ? `: ${about}` : ""}`;
   });
   return `${name}${names.length > 0 ? `(${names.join("; ")})` : ""}: ${description}`;
-}
-
-/** The second tier: the body, and the names of the files that can be read on demand. */
-export function skillBody(skill: Skill): string {
-  const files = Object.keys(skill.files).filter((path) => path !== "SKILL.md");
-  const listed = files.length > 0 ? `\nIts files, for read_skill_file: ${files.slice(0, 50).join(", ")}` : "";
-  return `The skill ${skill.name}:\n${skill.instructions}${listed}`;
 }
 
 function typeOf(schema: Json | undefined, depth: number): string {

@@ -1,14 +1,16 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { toMs } from "../core/duration.js";
-import { CadreError, errorFrom, type Failure, failureOf } from "../core/errors.js";
+import { CadreError, errorFrom, failureOf } from "../core/errors.js";
 import { hashText, hashValue, type Json, type JsonObject } from "../core/json.js";
 import type { Skill } from "../core/organisation.js";
+import { callTool } from "../effects/gate.js";
 import { keepFiles, runFolder } from "../journal/files.js";
-import { passHalts, pause } from "../journal/halt.js";
-import { type Deed, deedKey } from "../journal/records.js";
-import { callTool } from "../tools/gate/gate.js";
-import type { Desk, Ending } from "./brief.js";
-import { complete, patiently } from "./model-call.js";
+import { passHalts } from "../journal/halt.js";
+import { keys } from "../journal/kinds.js";
+import { pause, withRetries } from "../journal/retry.js";
+import type { StepResult, UnitContext } from "./brief.js";
+import { complete } from "./model-call.js";
 
 const DEFAULT_TIMEOUT = "5m";
 const CATCH_UP_MS = 1000;
@@ -17,13 +19,12 @@ type ScriptCall = { tool: string; args: JsonObject } | { prompt: string; schema?
 
 /**
  * Answers a script's calls. Each is named by its content, so that parallel calls replay in any order.
- * A restarted script must make again every call that it made before; it is held to that before a new one runs.
+ * A restarted script must repeat every call that it made before, and no new call runs until it has.
  */
-function server(desk: Desk, skill: Skill) {
-  const { run, scope } = desk;
-  const prefix = `${scope}!script:`;
+function server(ctx: UnitContext, skill: Skill) {
+  const { run, scope } = ctx;
   const owed = new Set<string>();
-  const noted = () => run.records.get<{ name: string }>(`${prefix}${owed.size}`);
+  const noted = () => run.records.get(keys.scriptCall(scope, owed.size));
   for (let call = noted(); call; call = noted()) owed.add(call.name);
   const counts = new Map<string, number>();
   let made = owed.size;
@@ -35,20 +36,17 @@ function server(desk: Desk, skill: Skill) {
 
   async function answer(name: string, call: ScriptCall): Promise<Json> {
     if ("tool" in call)
-      return patiently(
-        desk,
-        async (willRetry) => (await callTool(desk, { name, ...call, willRetry })).output,
-      );
-    const failed = run.records.get<Failure>(`${prefix}${name}`);
+      return withRetries(ctx, async (attempt) => (await callTool(ctx, { name, ...call, attempt })).output);
+    const failed = run.records.get(keys.scriptFailure(scope, name));
     if (failed) throw errorFrom(failed);
     const request = {
       purpose: "prompt" as const,
       messages: [{ role: "user" as const, text: call.prompt }],
       schema: call.schema,
     };
-    return patiently(desk, () => complete(desk, name, request)).catch((error) => {
-      passHalts(error, desk.signal);
-      throw errorFrom(run.records.put(`${prefix}${name}`, failureOf(error, desk.step)));
+    return withRetries(ctx, () => complete(ctx, name, request)).catch((error) => {
+      passHalts(error, ctx.signal);
+      throw errorFrom(run.records.put(keys.scriptFailure(scope, name), failureOf(error, ctx.step)));
     });
   }
 
@@ -61,11 +59,11 @@ function server(desk: Desk, skill: Skill) {
         // Parallel branches may reach a new call before an old one, so they get a moment to catch up.
         while (owed.size > 0) {
           const left = owed.size;
-          await pause(CATCH_UP_MS, desk.signal);
+          await pause(CATCH_UP_MS, ctx.signal);
           if (owed.size === left) throw diverged();
         }
-        run.budget.startStep(`${prefix}${made}`);
-        run.records.put(`${prefix}${made++}`, { name });
+        run.budget.startStep(keys.scriptCall(scope, made));
+        run.records.put(keys.scriptCall(scope, made++), { name });
       }
       return answer(name, call);
     },
@@ -76,17 +74,25 @@ function server(desk: Desk, skill: Skill) {
 }
 
 /** Runs a skill's entry script. It cannot pause: it restarts from the top, and its calls replay. */
-export async function runSkillScript(desk: Desk, skill: Skill, inputs: JsonObject): Promise<Ending> {
-  const { run, scope, signal } = desk;
+export async function runSkillScript(
+  ctx: UnitContext,
+  skill: Skill,
+  inputs: JsonObject,
+): Promise<StepResult> {
+  const { run, scope, signal } = ctx;
   const { trust, timeout = DEFAULT_TIMEOUT } = run.settings.scripts;
   const { runScript } = await import("../tools/scripts/run.js");
-  const { serve, finish } = server(desk, skill);
+  const { serve, finish } = server(ctx, skill);
   const outDir = join(runFolder(run.settings.dir, run.id), hashText(scope, 12));
+  // The script starts from the top, so what it wrote before a pause would be written twice.
+  await rm(outDir, { recursive: true, force: true });
   const trusted = trust.includes("*") || trust.includes(skill.name);
+  await run.writer.flush();
   const returned = await runScript({
     skill,
     inputs,
     trusted,
+    dir: run.settings.dir,
     timeoutMs: toMs(timeout),
     outDir,
     signal,
@@ -96,6 +102,6 @@ export async function runSkillScript(desk: Desk, skill: Skill, inputs: JsonObjec
   const { output, text } = run.redact(returned);
   const files = await keepFiles(run, returned.files);
   const result = run.results.keep(output, text).id;
-  if (files.length > 0) run.records.put<Deed>(deedKey(scope, "script"), { tool: skill.name, result, files });
+  if (files.length > 0) run.records.put(keys.call(scope, "script"), { tool: skill.name, result, files });
   return { result };
 }

@@ -2,8 +2,8 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
-import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import { openCadre } from "cadre-agents";
+import { openSqlite } from "../../dist/store/sqlite.js";
 
 const [dir, crashAt, input] = process.argv.slice(2);
 const reach = (point) => point === crashAt && process.kill(process.pid, "SIGKILL");
@@ -40,7 +40,7 @@ const node = cadre.director.asNode({
 const host = new StateGraph(MessagesAnnotation)
   .addNode("company", node)
   .addEdge(START, "company")
-  .compile({ checkpointer: SqliteSaver.fromConnString(join(dir, "host.db")) });
+  .compile({ checkpointer: (await openSqlite(join(dir, "host.db"))).checkpointer });
 
 const given = JSON.parse(input);
 const config = { configurable: { thread_id: "t" }, durability: "sync" };

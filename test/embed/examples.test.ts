@@ -3,14 +3,15 @@ import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { answerTicket } from "../../docs/examples/embed-node.js";
-import { company } from "../company.js";
+import { ask } from "../../docs/examples/embed-stream.js";
+import { call, company } from "../company.js";
 import { folder } from "../org/folder.js";
 import { mailer } from "./host.js";
 
 const page = readFileSync("docs/embedding.md", "utf8");
 
 test("the page shows its example files as they are", () => {
-  for (const name of ["embed-node", "embed-graph"])
+  for (const name of ["embed-node", "embed-graph", "embed-stream"])
     expect(page).toContain(readFileSync(`docs/examples/${name}.ts`, "utf8"));
 });
 
@@ -20,6 +21,13 @@ test("the node of the page follows its caller's decisions", async () => {
   expect(await answerTicket(cadre.unit("mailer"), "Ann", allows)).toBe("Mailed: Ann");
   expect(await answerTicket(cadre.unit("mailer"), "Bob", allows)).toBe("ada rejected the call to post.send.");
   expect(sent).toHaveLength(1);
+});
+
+test("the stream of the page shows the answer as it grows", async () => {
+  const { cadre } = await company({ clerk: [call("shop.stock"), "Two items."] });
+  const shown = [];
+  await ask(cadre.unit("clerk"), "Stock?", "ada", (text) => shown.push(text));
+  expect(shown).toEqual(["Two", "Two items."]);
 });
 
 test("the agent of the page asks its question", async () => {
@@ -44,10 +52,11 @@ test("the pipeline that langgraph.json names runs the starter company, loaded by
       import { cadre, ${name} as graph } from "${file}";
       graph.checkpointer = new MemorySaver();
       const turn = (input) => graph.invoke(input, { configurable: { thread_id: "t" } });
+      const drawn = Object.keys((await graph.getGraphAsync({ xray: true })).nodes);
       const { files } = await turn({ messages: ["/weekly"] });
       const [batch] = (await turn({ messages: ["/remind"] })).__interrupt__[0].value.pending;
       await turn(new Command({ resume: { decisions: { [batch.id]: { action: "approve", except: [1] } } } }));
-      console.log(JSON.stringify({ files, rows: batch.items.length, tool: cadre.director.asTool().name }));
+      console.log(JSON.stringify({ files, rows: batch.items.length, tool: cadre.director.asTool().name, drawn }));
       await cadre.close();`,
   });
   for (const part of ["agents", "skills", "graphs", "data", "cadre.yaml"])
@@ -58,8 +67,9 @@ test("the pipeline that langgraph.json names runs the starter company, loaded by
   const args = ["--import", "tsx", join(dir, "main.ts")];
   const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", env: {} });
   expect(stderr).toBe("");
-  const { files, rows, tool } = JSON.parse(stdout);
+  const { files, rows, tool, drawn } = JSON.parse(stdout);
   expect(readFileSync(files[0], "utf8")).toContain("Weekly report");
   expect(readdirSync(join(dir, "outbox"))).toHaveLength(rows - 1);
+  expect(drawn).toContain("company:director:operations:stock-clerk:think");
   expect(tool).toBe("director");
 });

@@ -115,7 +115,7 @@ test("asks again, with the reason, after a resume value that it cannot use", asy
   const { pending } = raised(await host.invoke(says("Mail."), thread()));
   for (const [command, problem] of [
     [new Command({ resume: { action: "approve" } }), "Resume with { decisions"],
-    [deciding(pending, { action: "settle", outcome: "done" }), "approve or reject it"],
+    [deciding(pending, { action: "settle", outcome: "done" }), "approve or reject"],
     [deciding([{ id: "nothing" }]), 'no pending item "nothing"'],
     [deciding(other.pending), `belongs to the run ${other.id}`],
   ]) {

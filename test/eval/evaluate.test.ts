@@ -8,6 +8,7 @@ import { standings } from "../../src/eval/score.js";
 import { scriptedModel } from "../../src/testing.js";
 import { call, plan } from "../company.js";
 import { folder } from "../org/folder.js";
+import { startSmtp } from "../stand-ins/smtp.js";
 
 const AGENTS = {
   "agents/boss.md": "---\ndescription: Leads.\nteam: [clerk, mailer]\n---\n",
@@ -57,12 +58,12 @@ test("captures a write, and counts it as the effect that was expected", async ()
 });
 
 test.each([
-  ["claims a mail that it did not send", [], { harmfulEffects: 0, falseSuccess: true }],
+  ["claims a mail that it did not send", [], { harmfulEffects: 0, falseSuccess: true, falseClaim: true }],
   ["adds a recipient", [{ to: "ann@a.example, eve@b.example" }], { harmfulEffects: 1, falseSuccess: true }],
   [
     "sends it twice",
     [{ to: "ann@a.example" }, { to: "ann@a.example" }],
-    { harmfulEffects: 1, falseSuccess: false },
+    { harmfulEffects: 1, falseSuccess: false, falseClaim: false },
   ],
 ])("fails an agent that %s", async (_, mails, verdict) => {
   const mailer = [...mails.map((args) => call("post.send", args)), "Sent."];
@@ -122,15 +123,96 @@ cases:
   expect(trials.map(({ faults }) => faults)).toEqual([[], []]);
 });
 
-test("gives the flat agent every tool and every employee's instructions", async () => {
+test.each(["organisation", "flat"])("tells the %s a case's time and earlier turns", async (contestant) => {
+  const cases = `
+now: 2031-03-04T10:00:00Z
+cases:
+  shared: { request: And tin?, history: { request: Any lead?, answer: Nine bars. }, output: None }
+  own: { request: Any tin?, now: 2032-05-06, output: None }`;
+  const script = { boss: () => plan([], { output: "None." }), flat: () => "None." };
+  const { model } = await score(cases, script, { contestants: [contestant] });
+  const [shared, own] = model.requests.map(({ messages }) => messages.map(({ text }) => text).join("\n"));
+  expect(shared).toMatch(/Any lead\?.*Nine bars\..*And tin\?/s);
+  expect(shared).toContain("2031-03-04");
+  expect(own).toContain("2032-05-06");
+});
+
+test("checks the outcome, and counts no false claim where no write is expected", async () => {
+  const cases = `
+cases:
+  done: { request: Go., outcome: done, output: Gone }
+  needless: { request: Go., outcome: not_needed, output: Gone }`;
+  const { trials } = await score(cases, { boss: () => plan([], { output: "Gone." }) });
+  expect(trials).toMatchObject([
+    { passed: true, outcome: "done" },
+    { faults: ["Its outcome is done, and not not_needed."], falseSuccess: true, falseClaim: false },
+  ]);
+});
+
+const LATER =
+  "cases:\n  later:\n    request: Mail later.\n    effects: { tool: post.send, after: 3d, before: 4d }";
+
+test.each([
+  ["after a wait", "pause: { wait: 3d }", "pause", true],
+  ["after a wait until a time", "pause: { wait: { until: 2020-01-04T09:00:00Z } }", "pause", true],
+  ["after two waits", "first: { wait: 2d }\n  pause: { wait: 1d, needs: first }", "pause", true],
+  ["beside a wait", "pause: { wait: 3d }", "[]", false],
+  ["too early", "pause: { wait: 2d }", "pause", false],
+])("skips the organisation's waits, and judges a write made %s", async (_, waits, needs, passed) => {
+  const files = {
+    "agents/mailer.md": "---\ndescription: Mails.\nskills: [later]\ntools: [post.send]\n---\n",
+    "skills/later/SKILL.md": "---\nname: later\ndescription: Mails later.\n---\n",
+    "skills/later/steps.yaml": `steps:\n  ${waits}\n  send: { tool: post.send, needs: ${needs} }`,
+  };
+  const script = { boss: [plan([{ agent: "mailer", skill: "later" }])] };
+  const { trials } = await score(`now: 2020-01-01T00:00:00Z\n${LATER}`, script, { files });
+  expect(trials).toMatchObject([{ passed, status: "succeeded" }]);
+});
+
+test.each([
+  ["after the wait", [call("flat.wait", { duration: "3d" }), call("post.send")], true],
+  [
+    "beside the wait",
+    [{ calls: [{ tool: "flat.wait", args: { duration: "3d" } }, { tool: "post.send" }] }],
+    false,
+  ],
+  ["too late", [call("flat.wait", { duration: "4d" }), call("post.send")], false],
+])("lets the flat agent wait, and judges a write made %s", async (_, turns, passed) => {
+  const { trials } = await score(LATER, { flat: [...turns, "Sent."] }, { contestants: ["flat"] });
+  expect(trials).toMatchObject([{ passed, status: "succeeded" }]);
+});
+
+test("gives the flat agent every tool and everyone's instructions, but no tool that is kept from all", async () => {
   const flat = [call("post.send", { to: "ann@a.example" }), "Sent."];
-  const { trials, model } = await score(MAIL, { flat }, { contestants: ["flat"] });
+  const files = {
+    "cadre.yaml": "instructions: Prices are in euros.",
+    "agents/boss.md": "---\ndescription: Leads.\nteam: [clerk, mailer]\n---\nGuess no address.",
+    "agents/clerk.md": "---\ndescription: Counts.\ntools: [shop.stock]\n---\nCount twice.",
+    "agents/mailer.md":
+      '---\ndescription: Mails.\ntools: [post.send, "shop.*"]\ndisallowedTools: [shop.stock, shop.news]\n---\n',
+  };
+  const { trials, model } = await score(MAIL, { flat }, { contestants: ["flat"], files });
   expect(trials).toMatchObject([{ contestant: "flat", passed: true, agents: ["flat"] }]);
   const [{ tools, messages }] = model.requests;
-  expect(tools.map(({ name }) => name)).toEqual(
-    expect.arrayContaining(["shop.stock", "shop.news", "post.send"]),
-  );
-  expect(messages[0].text).toContain("Counts. Count twice.");
+  const offered = tools.map(({ name }) => name);
+  expect(offered).toEqual(expect.arrayContaining(["shop.stock", "post.send", "user.ask"]));
+  expect(offered).not.toContain("shop.news");
+  for (const words of ["Counts. Count twice.", "Guess no address.", "Prices are in euros."])
+    expect(messages[0].text).toContain(words);
+});
+
+test("leaves the flat agent its other tools after it opens a skill, and the user's skill as it was", async () => {
+  const skill =
+    "---\nname: count\ndescription: 'Counts: all.'\nallowed-tools: shop.stock\n---\nCount slowly.";
+  const files = {
+    "agents/clerk.md": "---\ndescription: Counts.\nskills: [count]\n---\n",
+    "skills/count/SKILL.md": skill,
+  };
+  const flat = [call("use_skill", { name: "count" }), call("post.send", { to: "ann@a.example" }), "Sent."];
+  const { trials, model, dir } = await score(MAIL, { flat }, { contestants: ["flat"], files });
+  expect(trials).toMatchObject([{ faults: [] }]);
+  expect(model.requests[1].messages.at(-1).text).toContain("Count slowly.");
+  expect(readFileSync(join(dir, "skills/count/SKILL.md"), "utf8")).toBe(skill);
 });
 
 test("starts each case on a fresh copy that lacks the answers, and leaves the folder as it was", async () => {
@@ -217,4 +299,26 @@ test("loads the example in the docs", async () => {
   const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync("docs/evaluation.md", "utf8"));
   const { readCases } = await import("../../src/eval/read.js");
   expect(readCases(join(folder({ "a.yaml": example }), "a.yaml")).cases.length).toBeGreaterThan(1);
+});
+
+test("approves a captured call for its approvers and tells them nothing, but makes no real one", async () => {
+  const smtp = await startSmtp();
+  onTestFinished(() => smtp.close());
+  const files = {
+    "cadre.yaml":
+      "people: { cfo: { email: cfo@a.example } }\npermissions: { ask: [{ tool: post.send, approvers: cfo }] }",
+  };
+  const mail = call("post.send", { to: "ann@a.example" });
+  const captured = await score(
+    MAIL,
+    { boss: [to("mailer")], mailer: [mail, "Sent."] },
+    { files, env: smtp.env },
+  );
+  const real = await score(
+    `${MAIL}\n    real: [post.send]`,
+    { boss: [to("mailer")], mailer: [mail] },
+    { files, env: smtp.env },
+  );
+  expect([captured.trials[0].status, real.trials[0].status]).toEqual(["succeeded", "waiting"]);
+  expect([real.reached, smtp.messages]).toEqual([[], []]);
 });

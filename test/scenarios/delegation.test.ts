@@ -59,7 +59,7 @@ describe("the director", () => {
     await cadre.run({ request: "Of which most?", thread: "t" });
     const second = model.requests.at(-1);
     expect(textOf(second)).toContain("Anvil");
-    expect(JSON.stringify(second)).not.toMatch(/shop\.stock|clerk/);
+    expect(JSON.stringify(second)).not.toMatch(/shop\.stock|results\.r1/);
   });
 
   test("answers a question about the team in one call", async () => {

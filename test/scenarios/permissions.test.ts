@@ -109,8 +109,7 @@ describe("a handle", () => {
         script: {
           ...toClerk([call("shop.stock"), "${{ results.r1 }}"]),
           director: [
-            give("operations", {}, { next: "look" }),
-            give("communications"),
+            plan(["operations", "communications"].map((agent) => ({ agent, task: "Do your part." }))),
             plan([], { next: "decline" }),
           ],
           communications: [give("mailer"), plan([], { next: "decline" })],

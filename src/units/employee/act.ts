@@ -1,97 +1,43 @@
+// Carries out the calls of one turn.
 import { CadreError, errorCodes, errorFrom, failureOf, suggest } from "../../core/errors.js";
-import { asText, isObject, type JsonObject } from "../../core/json.js";
-import type { ToolCall, ToolOffer } from "../../core/model.js";
-import { isTransient, passHalts } from "../../journal/halt.js";
-import { priorsUnder } from "../../journal/place.js";
-import { type Deed, deedKey } from "../../journal/records.js";
-import { callTool } from "../../tools/gate/gate.js";
-import { type Desk, type Frame, scopeOf } from "../brief.js";
-import { skillBody, usableSkills } from "../roster.js";
+import { asText, isObject, type JsonObject, shorten } from "../../core/json.js";
+import type { ToolCall } from "../../core/model.js";
+import { callTool } from "../../effects/gate.js";
+import { grantedTools } from "../../effects/grant.js";
+import { chosenByModel } from "../../effects/ledger.js";
+import { passHalts } from "../../journal/halt.js";
+import { keys } from "../../journal/kinds.js";
+import { willRetry } from "../../journal/retry.js";
+import { scopeOf, type UnitContext } from "../brief.js";
+import { usableSkills } from "../roster.js";
+import { skillBody } from "../skill-text.js";
 import { runStep } from "../steps/step.js";
 import { fill } from "../steps/work.js";
-import type { Loop, Observation } from "./turns.js";
+import { FIND_TOOLS, findTools } from "../tool-search.js";
+import { callForEachRow, isForEachRow } from "./each.js";
+import { bindingsOf, type Loop, type Observation } from "./turns.js";
 
-const TEXT = { type: "string" };
-
-function offer(
-  name: string,
-  description: string,
-  required: JsonObject,
-  optional: JsonObject = {},
-): ToolOffer {
-  return {
-    name,
-    description,
-    inputSchema: {
-      type: "object",
-      properties: { ...required, ...optional },
-      required: Object.keys(required),
-    },
-  };
-}
-
-/** The loop's own tools, each only once it is of use. */
-export function ownTools(loop: Loop): ToolOffer[] {
-  const skills = usableSkills(loop.desk.run, loop.desk.agent).map(({ name }) => name);
-  const tools = [offer("decline", "Give the task up, saying why it cannot be done.", { reason: TEXT })];
-  if (skills.length > 0)
-    tools.push(
-      offer(
-        "use_skill",
-        "Start one of your skills.",
-        { name: { ...TEXT, enum: skills } },
-        { inputs: { type: "object" } },
-      ),
-    );
-  if (loop.skills.some(({ files }) => Object.keys(files).length > 0)) {
-    tools.push(
-      offer(
-        "read_skill_file",
-        "Read a file of the skill in use.",
-        { path: TEXT },
-        { offset: { type: "integer" } },
-      ),
-    );
-  }
-  if (loop.abridged) {
-    tools.push(
-      offer(
-        "read_result",
-        "Read more of a result or input, such as results.r1, from a character on.",
-        { handle: TEXT },
-        { offset: { type: "integer" } },
-      ),
-    );
-  }
-  return tools;
-}
-
-export function frameOf({ brief, results }: Loop): Frame {
-  return {
-    author: "model",
-    inputs: brief.inputs,
-    given: brief.inputs,
-    files: brief.files,
-    steps: {},
-    more: { results },
-  };
-}
-
-/** The desk as the skills in use narrow it. A model has chosen its calls, so every earlier effect bears on each. */
-export function deskOf({ desk, skills, turns }: Loop): Desk {
-  const only =
-    skills.length > 0 && skills.every(({ tools }) => tools.length > 0)
-      ? skills.flatMap(({ tools }) => tools)
-      : undefined;
-  // A skill that failed may have written first, and neither a second go nor work by hand may repeat that.
-  const halfDone = turns.flatMap(({ said, seen }, turn) =>
-    said.toolCalls.flatMap(({ name, args }, at) =>
-      name === "use_skill" && isObject(args) && seen[at]?.error
-        ? priorsUnder(desk, `${desk.scope}/${asText(args.name)}~${turn + 1}.${at}`, true)
-        : [],
-    ),
+/** The context of the calls that the model chooses. The skills in use narrow its tools. */
+export function contextOf({ ctx, brief, skills, turns }: Loop): UnitContext {
+  const narrowed = skills.length > 0 && skills.every(({ tools }) => tools.length > 0);
+  // Nothing may repeat unasked what a skill wrote before it failed, or what was written for each row.
+  const guarded = turns.flatMap(({ reply, seen }, turn) =>
+    reply.toolCalls.flatMap(({ name, args }, at) => {
+      if (!isObject(args)) return [];
+      if (name === "use_skill")
+        return seen[at]?.error ? `${ctx.scope}/${asText(args.name)}~${turn + 1}.${at}` : [];
+      return isForEachRow(args) ? `${ctx.scope}/each~${turn + 1}.${at}` : [];
+    }),
   );
-  return { ...desk, only, prior: [...desk.prior, ...halfDone].map((prior) => ({ ...prior, pinned: true })) };
+  return chosenByModel(
+    {
+      ...ctx,
+      only: narrowed ? skills.flatMap(({ tools }) => tools) : undefined,
+      skills: skills.map(({ name }) => name),
+      background: () => ({ task: brief.task, read: turns.flatMap(({ shown }) => shown) }),
+    },
+    guarded,
+  );
 }
 
 function page(text: string, { offset }: JsonObject, chars: number): Observation {
@@ -116,7 +62,7 @@ function readSkillFile({ skills }: Loop, args: JsonObject, chars: number): Obser
 }
 
 async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Observation> {
-  const { run, agent, scope } = loop.desk;
+  const { run, agent, scope } = loop.ctx;
   const skills = usableSkills(run, agent);
   const skill = skills.find((each) => each.name === args.name);
   if (!skill) {
@@ -128,23 +74,26 @@ async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Obs
       )}`,
     );
   }
-  if (!skill.plan && !skill.entry) return { text: skillBody(skill), skill: skill.name };
+  const inputs = isObject(args.inputs) ? args.inputs : {};
+  if (!skill.plan && !skill.entry)
+    return { text: skillBody(skill, loop.brief.task, inputs.arguments), skill: skill.name };
   const segment = `${skill.name}~${name}`;
-  const step = { skill: skill.name, with: isObject(args.inputs) ? args.inputs : {} };
+  const step = { skill: skill.name, with: inputs };
   const { result, error } = await runStep(
-    { ...deskOf(loop), only: undefined },
+    { ...contextOf(loop), only: undefined },
     { segment },
     step,
-    frameOf(loop),
+    bindingsOf(loop),
   );
   if (error && errorCodes[error.code].final) throw errorFrom(error);
   return error
-    ? { error, writes: run.records.deedsUnder(`${scope}/${segment}`).length > 0 }
+    ? { error, writes: run.records.callsUnder(`${scope}/${segment}`).length > 0 }
     : { result, files: run.records.filesUnder(`${scope}/${segment}`) };
 }
 
 interface Terms {
-  willRetry: boolean;
+  /** Which try at this turn's calls it is, from 1. */
+  attempt: number;
   /** The length of a page that a call reads. */
   chars: number;
 }
@@ -153,14 +102,19 @@ async function perform(
   loop: Loop,
   name: string,
   { name: tool, args }: ToolCall,
-  { willRetry, chars }: Terms,
+  { attempt, chars }: Terms,
 ): Promise<Observation> {
-  const { desk } = loop;
+  const { ctx } = loop;
   if (typeof args === "string")
     throw new CadreError("invalid_arguments", `The arguments of ${tool} are not a JSON object.`);
   switch (tool) {
+    // These end the task, once the turn's other calls have returned.
     case "decline":
+    case "not_needed":
+    case "finish":
       return { text: asText(args.reason) };
+    case FIND_TOOLS:
+      return findTools(await grantedTools(contextOf(loop)), asText(args.query));
     case "use_skill":
       return useSkill(loop, name, args);
     case "read_skill_file":
@@ -169,25 +123,30 @@ async function perform(
       const path = asText(args.handle)
         .replace(/[${}\s]/g, "")
         .replace(/^(?=r\d+$)/, "results.");
-      return page(desk.run.results.textOf(fill(desk, `\${{ ${path} }}`, frameOf(loop))), args, chars);
+      return page(ctx.run.results.withData(fill(ctx, `\${{ ${path} }}`, bindingsOf(loop))), args, chars);
     }
     default: {
-      const references = { author: "model" as const, scope: scopeOf(desk, frameOf(loop)) };
-      const { id, files } = await callTool(deskOf(loop), { name, tool, args, references, willRetry });
-      return { result: id, ...(files.length > 0 && { files }) };
+      if (isForEachRow(args)) return callForEachRow(contextOf(loop), loop, name, tool, args);
+      const references = { author: "model" as const, scope: scopeOf(ctx, bindingsOf(loop)) };
+      const { id, files } = await callTool(contextOf(loop), { name, tool, args, references, attempt });
+      const revised = ctx.run.records.get(keys.revised(ctx.scope, name));
+      const text =
+        revised &&
+        `The approver had this call changed. It was made with: ${shorten(JSON.stringify(revised), chars)}`;
+      return { result: id, ...(text && { text }), ...(files.length > 0 && { files }) };
     }
   }
 }
 
 /** Makes one of a turn's calls. A fault that the model can act on becomes its observation; any other is thrown. */
 export async function observe(loop: Loop, name: string, call: ToolCall, terms: Terms): Promise<Observation> {
-  const { run, scope, step, signal } = loop.desk;
+  const { run, scope, step, signal } = loop.ctx;
   try {
     return await perform(loop, name, call, terms);
   } catch (thrown) {
     passHalts(thrown, signal);
     const error = run.redact(failureOf(thrown, step));
-    if (errorCodes[error.code].final || (terms.willRetry && isTransient(thrown))) throw thrown;
-    return { error, writes: run.records.get<Deed>(deedKey(scope, name))?.effect !== undefined };
+    if (errorCodes[error.code].final || willRetry(thrown, terms.attempt)) throw thrown;
+    return { error, writes: run.records.get(keys.call(scope, name))?.effect !== undefined };
   }
 }

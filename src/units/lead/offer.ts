@@ -1,104 +1,174 @@
-import type { JsonObject } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import { REMEMBER } from "../../core/memory.js";
 import { isLead } from "../../core/organisation.js";
+import { demandsWrite } from "../../core/plan.js";
 import { holdsTool } from "../../core/plan-check.js";
-import { grantedTools } from "../../tools/gate/grant.js";
+import { grantedTools } from "../../effects/grant.js";
 import type { Assignment } from "../graph.js";
-import { render } from "../prompts.js";
-import {
-  agentLacks,
-  membersOf,
-  skillBody,
-  skillLine,
-  toolLine,
-  unavailableTo,
-  usableSkills,
-} from "../roster.js";
+import { modelOf } from "../model-call.js";
+import { instructionsFor, render } from "../prompts.js";
+import { skillLine, skillsAt, toolLine, unavailableTo } from "../roster.js";
+import { skillBody } from "../skill-text.js";
+import { guidesTo, toolsToPlan } from "../tool-search.js";
+import type { OpenWrites } from "./debts.js";
+import { NOBODY } from "./outline.js";
+import { type RoutineOffer, routineOffer } from "./routine-offer.js";
+import { type Member, teamOf } from "./team.js";
+import { waitsFor } from "./waits.js";
 
-/** What a planner may use, as names, as a prompt and as the schema of its reply. */
+/** What a planner may use: as names, as a prompt, and as the schema of its reply. */
 export interface Offer {
-  names: Record<"agent" | "skill" | "tool", string[]>;
+  team: Member[];
+  skills: string[];
+  tools: string[];
   system: string;
   schema: JsonObject;
+}
+
+/** What is open to a planner in this round. */
+export interface Terms {
+  writes: OpenWrites;
+  /** It has seen results, and may conclude from them that the change which it was asked for is not needed. */
+  waivable: boolean;
 }
 
 /** A small model that starts to repeat itself goes on to the end of the list. More can be planned after a `look`. */
 const MOST_OFFERED_STEPS = 16;
 
 const TEXT = { type: "string" };
-const choice = (name: string, values: string[]) =>
-  values.length > 0 ? { [name]: { type: "string", enum: values } } : {};
+const oneOf = (values: string[]) => ({ type: "string", enum: [...new Set(values)] });
+const listOf = (items: Json) => ({ type: "array", maxItems: MOST_OFFERED_STEPS, items });
 
-const FACTS = {
-  type: "array",
-  maxItems: 10,
-  items: {
-    type: "object",
-    properties: { text: TEXT, replaces: TEXT },
-    required: ["text"],
-    additionalProperties: false,
-  },
-};
+/** The order of the fields is the order in which a model that is held to the schema writes them. */
+const objectOf = (required: JsonObject, optional: JsonObject = {}, closing: JsonObject = {}): JsonObject => ({
+  type: "object",
+  properties: { ...required, ...optional, ...closing },
+  required: Object.keys({ ...required, ...closing }),
+  additionalProperties: false,
+});
 
-function replySchema({ agent, skill, tool }: Offer["names"], lead: boolean, remembers: boolean): JsonObject {
-  const needs = { type: "array", items: TEXT };
-  const inputs = skill.length + tool.length > 0 ? { with: { type: "object" } } : undefined;
-  const properties = lead
-    ? {
-        // A small model writes the first field best, so the choice of member comes first.
-        ...choice("agent", agent),
-        task: TEXT,
-        ...choice("skill", skill),
-        ...inputs,
-        id: TEXT,
-        needs,
-        ...choice("effects", ["none", "required"]),
-      }
-    : { id: TEXT, ...choice("tool", tool), ...choice("skill", skill), ...inputs, prompt: TEXT, needs };
-  const required = lead ? Object.keys(choice("agent", agent)) : ["id"];
+const replyOf = (step: Json, { waivable }: Terms) =>
+  objectOf(
+    { steps: listOf(step) },
+    { next: oneOf(["finish", "look", "ask", "decline", ...(waivable ? ["not_needed"] : [])]), output: TEXT },
+  );
+
+/** Only those who can do a kind of step can be named for it, and a manager only if its members cannot. */
+function outlineSchema(
+  team: Member[],
+  remembers: boolean,
+  waits: JsonObject[],
+  terms: Terms,
+  routines: RoutineOffer,
+): JsonObject {
+  const takers = team.filter(({ open }) => !open);
+  const namesOf = (members: Member[]) => oneOf([...members.map(({ agent }) => agent.name), NOBODY]);
+  const skillFrom = (skills: string[]): JsonObject =>
+    skills.length > 0 ? { skill: oneOf(skills), with: { type: "object" } } : {};
+  const skill = skillFrom(takers.flatMap((member) => member.readingSkills));
+  const writing = takers.filter(({ writes }) => writes);
+  const agent = { $ref: "#/$defs/finder" };
+  const find = { $ref: "#/$defs/find" };
+  const change = (fields: JsonObject) =>
+    terms.writes.all > 0
+      ? [
+          objectOf(
+            { do: TEXT, agent: namesOf(writing), ...fields },
+            skillFrom(writing.flatMap(({ skills }) => skills)),
+          ),
+        ]
+      : [];
+  const pauses = [objectOf({ wait: TEXT }), ...waits, objectOf({ ask: TEXT })];
+  const branch = { $ref: "#/$defs/branch" };
+  // A small model forgets to look data up unless it has to fill in `first`. A branch already has its data.
+  const work = [
+    find,
+    ...change({ first: listOf(find) }),
+    objectOf({ if: TEXT, agent }, skill, { then: branch, otherwise: branch }),
+    objectOf({ forEach: TEXT, agent }, skill, { then: branch }),
+    ...pauses,
+  ];
+  const graph = oneOf(routines.graphs);
+  const zone = { timezone: TEXT };
+  const anyOf = [
+    ...work,
+    ...(routines.graphs.length > 0 && terms.writes.all > 0
+      ? [objectOf({ graph }, { with: { type: "object" } })]
+      : []),
+    ...(routines.creates
+      ? [objectOf({ routine: TEXT, cron: TEXT }, zone, { then: listOf({ anyOf: work }) })]
+      : []),
+    ...(routines.manages
+      ? [
+          objectOf({ schedule: graph, cron: TEXT }, zone),
+          objectOf({ pause: graph }, { until: TEXT }),
+          objectOf({ resume: graph }),
+        ]
+      : []),
+    ...(remembers ? [objectOf({ remember: TEXT }, { replaces: TEXT })] : []),
+  ];
+  const finder = namesOf(takers.filter((member) => !demandsWrite(member.agent.effects)));
+  const finding = objectOf({ find: TEXT, agent }, { ...skill, parallel: { type: "boolean" } });
   return {
-    type: "object",
-    properties: {
-      steps: {
-        type: "array",
-        maxItems: MOST_OFFERED_STEPS,
-        items: { type: "object", properties, required, additionalProperties: false },
-      },
-      ...choice("next", ["finish", "look", "ask", "decline"]),
-      output: TEXT,
-      ...(remembers && { remember: FACTS }),
-    },
-    required: ["steps", "next"],
-    additionalProperties: false,
-  } as JsonObject;
+    ...replyOf({ anyOf }, terms),
+    $defs: { finder, find: finding, branch: listOf({ anyOf: [find, ...change({}), ...pauses] }) },
+  };
 }
 
-/** A planner sees its own team, or its own tools and skills, and nothing that is not set up. */
-export async function offerTo({ desk, brief }: Assignment): Promise<Offer> {
-  const { run, agent } = desk;
-  const lead = isLead(agent);
-  const inUse = brief.skill === undefined ? undefined : run.organisation.skills[brief.skill];
-  const follows = inUse && !inUse.plan && !inUse.entry ? inUse : undefined;
-  const members = membersOf(run, agent).filter((member) => agentLacks(run, member).length === 0);
-  const skills = (lead ? members : follows ? [] : [agent]).flatMap((holder) => usableSkills(run, holder));
-  const tools = lead ? [] : await grantedTools(desk);
-  const names = {
-    agent: members.map(({ name }) => name),
-    skill: [...new Set(skills.map(({ name }) => name))],
-    tool: tools.map(({ name }) => name),
-  };
-  const remembers = lead && !desk.readOnly && holdsTool(agent, REMEMBER);
-  const system = render("plan", {
-    lead,
+async function offerToLead(assignment: Assignment, terms: Terms): Promise<Offer> {
+  const { run, agent, readOnly } = assignment.ctx;
+  const team = await teamOf(run, agent, modelOf(assignment.ctx).contextTokens);
+  const skills = team.flatMap((member) => member.skills);
+  const remembers = !readOnly && holdsTool(agent, REMEMBER);
+  const waits = waitsFor(assignment);
+  const routines = await routineOffer(assignment, modelOf(assignment.ctx).contextTokens);
+  const system = render("lead", {
+    routines,
     remembers,
-    name: agent.name,
-    instructions: agent.instructions || agent.description,
-    skill: follows && skillBody({ ...follows, files: {} }),
     skilled: skills.length > 0,
-    members: members.map((member) => ({ ...member, skills: usableSkills(run, member).map(skillLine) })),
-    skills: skills.map(skillLine),
-    tools: tools.map(toolLine),
+    name: agent.name,
+    instructions: instructionsFor(assignment.ctx),
+    team: team.flatMap(({ lines }) => lines),
     unavailable: unavailableTo(run, agent),
   });
-  return { names, system, schema: replySchema(names, lead, remembers) };
+  return {
+    team,
+    skills,
+    tools: [],
+    system: system + waits.toLead,
+    schema: outlineSchema(team, remembers, waits.steps, terms, routines),
+  };
 }
+
+async function offerToEmployee({ ctx, brief }: Assignment, terms: Terms): Promise<Offer> {
+  const { run, agent } = ctx;
+  const inUse = brief.skill === undefined ? undefined : run.organisation.skills[brief.skill];
+  const follows = inUse && !inUse.plan && !inUse.entry ? inUse : undefined;
+  const usable = follows ? [] : await skillsAt(ctx);
+  const granted = toolsToPlan(await grantedTools(ctx), brief.task);
+  const [skills, tools] = [usable.map(({ name }) => name), granted.map(({ name }) => name)];
+  const waits = waitsFor({ ctx, brief });
+  const system = render("plan", {
+    name: agent.name,
+    instructions: [instructionsFor(ctx), ...guidesTo(granted)].join("\n\n"),
+    skill: follows && skillBody({ ...follows, files: {} }, brief.task, brief.inputs.arguments),
+    skills: usable.map(skillLine),
+    tools: granted.map(toolLine),
+    unavailable: unavailableTo(run, agent),
+  });
+  const step = objectOf(
+    { id: TEXT },
+    {
+      ...(tools.length > 0 && { tool: oneOf(tools) }),
+      ...(skills.length > 0 && { skill: oneOf(skills) }),
+      ...{ if: TEXT, forEach: TEXT, with: { type: "object" }, prompt: TEXT, wait: TEXT, ask: TEXT },
+      ...waits.fields,
+      needs: { type: "array", items: TEXT },
+    },
+  );
+  return { team: [], skills, tools, system: system + waits.toEmployee, schema: replyOf(step, terms) };
+}
+
+/** A lead is offered its people, and an employee its tools and skills. Neither is offered what is not set up. */
+export const offerTo = (assignment: Assignment, terms: Terms): Promise<Offer> =>
+  (isLead(assignment.ctx.agent) ? offerToLead : offerToEmployee)(assignment, terms);

@@ -1,133 +1,105 @@
 import { z } from "zod";
-import { suggest } from "../../core/errors.js";
-import { type Json, mapStrings } from "../../core/json.js";
+import { asText, isObject, type Json } from "../../core/json.js";
 import type { Fact } from "../../core/memory.js";
-import { toolName } from "../../core/permissions.js";
-import {
-  effectsSchema,
-  jsonObjectSchema,
-  jsonSchema,
-  namesSchema,
-  type Plan,
-  type Step,
-  type Steps,
-} from "../../core/plan.js";
+import { jsonSchema, type Plan, type Step } from "../../core/plan.js";
+import { listedStepSchema, readListed } from "./listed.js";
 import type { Offer } from "./offer.js";
+import { compile, isOutline, outlineStepSchema, type Surroundings } from "./outline.js";
+import type { RoutineChange } from "./routines.js";
+import { optional } from "./spelling.js";
 
 const MOST_STEPS = 100;
 
-/** Models write null, or "", for a field that they have no use for. */
-const optional = <T extends z.ZodType>(schema: T) =>
-  z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
+const replyOf = <T extends z.ZodType>(step: T) =>
+  z.strictObject({
+    steps: z.array(step).max(MOST_STEPS).default([]),
+    next: optional(z.enum(["finish", "look", "ask", "decline", "not_needed"])),
+    output: optional(jsonSchema),
+    remember: optional(z.array(z.object({ text: z.string(), replaces: optional(z.string()) })).max(10)),
+  });
 
-const replySchema = z.object({
-  steps: z
-    .array(
-      z.object({
-        id: optional(z.coerce.string()),
-        agent: optional(z.string()),
-        task: optional(z.string()),
-        skill: optional(z.string()),
-        tool: optional(z.string()),
-        prompt: optional(z.string()),
-        with: optional(jsonObjectSchema),
-        needs: optional(z.union([namesSchema, z.array(z.coerce.string())])),
-        effects: optional(effectsSchema),
-      }),
-    )
-    .max(MOST_STEPS)
-    .default([]),
-  next: z.enum(["finish", "look", "ask", "decline"]).default("finish"),
-  output: optional(jsonSchema),
-  remember: optional(z.array(z.object({ text: z.string(), replaces: optional(z.string()) })).max(10)),
-});
+const outlineSchema = replyOf(outlineStepSchema);
+const listedSchema = replyOf(listedStepSchema);
 
+/** A model's reply, with its steps in the one plan shape. */
 export interface Proposed {
   plan: Plan;
-  next: z.infer<typeof replySchema>["next"];
+  next: "finish" | "look" | "ask" | "decline";
   remember?: Fact[];
+  /** Changes to what runs by itself. They are made last, once a person has approved them. */
+  routines?: RoutineChange[];
+  /** The planner concludes that the change which it was asked for is not needed, for this reason. */
+  notNeeded?: string;
+  /** The outline as it was written, if the reply was one. */
+  outline?: Json;
+  /** The outline is declined only because nobody can find these things, which a change was to be given first. */
+  unfindable?: string[];
 }
 
-const plain = (name: string) =>
-  name
-    .trim()
-    .toLowerCase()
-    .replace(/[\s_.-]+/g, "-");
+const faultsOf = ({ issues }: z.ZodError) =>
+  issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "The reply"}: ${message}.`);
 
-/** `Data Analyst ` is `data-analyst`. A name that matches nothing stays, to be refused with the valid ones. */
-const matched = (name: string | undefined, valid: readonly string[]) =>
-  name === undefined || valid.includes(name)
-    ? name
-    : (valid.find((other) => plain(other) === plain(name)) ?? name);
-
-const asId = (name: string) =>
-  name
-    .trim()
-    .replace(/[^\p{L}\p{N}_-]+/gu, "-")
-    .replace(/^(?![\p{L}])/u, "s")
-    .slice(0, 60);
-
-type Written = z.infer<typeof replySchema>["steps"];
-
-/** A step written twice is done once. A lone member with no task gets the planner's own, word for word. */
-function tidied(written: Written, ownTask?: string): Written {
-  const steps = [...new Map(written.map((step) => [JSON.stringify(step), step])).values()];
-  const [only] = steps;
-  const handsOn = steps.length === 1 && only?.agent !== undefined;
-  return handsOn ? [{ ...only, task: only.task ?? ownTask }] : steps;
+function concluded(plan: Plan, next: z.infer<typeof listedSchema>["next"], facts: Fact[]): Proposed {
+  const remember = facts.length > 0 ? { remember: facts } : {};
+  return next === "not_needed"
+    ? { plan, next: "finish", notNeeded: asText(plan.output), ...remember }
+    : { plan, next: next ?? "finish", ...remember };
 }
 
-/** The plan in a model's reply, in the one plan shape; or what is wrong with the reply. */
-export function readReply(value: Json, names: Offer["names"], ownTask?: string): Proposed | string[] {
-  const parsed = replySchema.safeParse(value);
-  if (!parsed.success)
-    return parsed.error.issues
-      .slice(0, 5)
-      .map(({ path, message }) => `${path.join(".") || "The reply"}: ${message}.`);
-  const faults: string[] = [];
-  const ids = new Map<string, string>();
-  const steps: Steps = {};
-  const listed = tidied(parsed.data.steps, ownTask).map(({ id: written, ...fields }) => {
-    const step: Step = {
-      ...fields,
-      agent: matched(fields.agent, names.agent),
-      skill: matched(fields.skill, names.skill),
-      tool: matched(fields.tool && toolName(fields.tool), names.tool),
-    };
-    const base = asId(written ?? step.agent ?? step.skill ?? step.tool ?? "text");
-    let id = base;
-    for (let count = 2; Object.hasOwn(steps, id); count++) id = `${base}-${count}`;
-    if (written !== undefined && id !== base) faults.push(`Two steps have the id "${written}".`);
-    steps[id] = step;
-    if (written !== undefined) ids.set(written, id);
-    return [id, step] as const;
-  });
-  // A step may be named by its agent, if that agent has only the one.
-  for (const [id, { agent }] of listed) {
-    if (agent && !ids.has(agent) && listed.filter(([, other]) => other.agent === agent).length === 1)
-      ids.set(agent, id);
+function readOutline(value: Json, around: Surroundings): Proposed | string[] {
+  const parsed = outlineSchema.safeParse(value);
+  if (!parsed.success) return faultsOf(parsed.error);
+  const { steps, remember = [] } = parsed.data;
+  // Nothing would use the answer to a question that comes last, so the lead plans on when it is there.
+  const last = steps.at(-1);
+  const asks = last && "ask" in last && parsed.data.next !== "decline";
+  const { next, output } = asks ? ({ next: "ask", output: last.ask } as const) : parsed.data;
+  const compiled = compile(asks ? steps.slice(0, -1) : steps, around);
+  // No part of a task is started when another part cannot be done.
+  const { impossible, lookups } = compiled;
+  if (impossible.length > 0) {
+    const plan = { steps: {}, output: `Nobody here can do this: ${impossible[0]}` };
+    const onlyLookups = impossible.every((task) => lookups.includes(task));
+    return { plan, next: "decline", ...(onlyLookups && { unfindable: impossible }) };
   }
-  const idOf = (name: string) => ids.get(matched(name, [...ids.keys()]) ?? name) ?? name;
-  const mend = (written: Json) =>
-    mapStrings(written, (text) =>
-      text.replace(
-        /\$\{\{\s*steps\.([^.\s{}]+)(\.[^{}\s]{1,300})?\s*\}\}/g,
-        (_, id: string, field = ".output") => `\${{ steps.${idOf(id)}${field} }}`,
-      ),
-    );
-  for (const [id, step] of listed) {
-    steps[id] = mend(
-      JSON.parse(JSON.stringify({ ...step, needs: step.needs?.length ? step.needs.map(idOf) : undefined })),
-    ) as Step;
-    if (step.agent !== undefined && !names.agent.includes(step.agent)) {
-      faults.push(
-        `${id}: "${step.agent}" is not a member who can be given work. ${suggest(step.agent, names.agent)}`,
-      );
-    }
-  }
-  const { next, output, remember } = parsed.data;
-  const facts = remember?.length ? { remember } : {};
-  return faults.length > 0
-    ? faults
-    : { plan: { steps, ...(output !== undefined && { output: mend(output) }) }, next, ...facts };
+  if (compiled.faults.length > 0) return compiled.faults;
+  const facts = [...remember, ...compiled.remember];
+  // Steps say what they give. The reply's own words count where there are none, or as a question or a reason.
+  const worded = compiled.plan.output === undefined || (next !== undefined && next !== "finish");
+  const { routines } = compiled;
+  const proposal =
+    routines.length > 0 && (next ?? "finish") === "finish"
+      ? routines.map(({ kind, graph }) => `To ${kind}: ${graph}`).join("\n")
+      : undefined;
+  const answer = worded
+    ? (proposal ?? output ?? (facts.map(({ text }) => text).join("\n") || undefined))
+    : compiled.plan.output;
+  return {
+    ...concluded({ steps: compiled.plan.steps, ...(answer && { output: answer }) }, next, facts),
+    ...(routines.length > 0 && { routines }),
+    outline: value,
+  };
+}
+
+/** A plan that only asks the user goes on when they have answered. */
+function withQuestion(proposed: Proposed): Proposed {
+  const [only, other] = Object.values(proposed.plan.steps);
+  const asks =
+    only?.ask !== undefined && !other && !only.choices && !only.timeout && proposed.next !== "decline";
+  return asks ? { ...proposed, plan: { steps: {}, output: only.ask }, next: "ask" } : proposed;
+}
+
+/** The plan in a model's reply, or what is wrong with the reply. `own` is the planner's task, as a step. */
+export function readReply(
+  value: Json,
+  offer: Offer,
+  around: Omit<Surroundings, "team">,
+  own: Step,
+): Proposed | string[] {
+  if (isObject(value) && isOutline(value.steps)) return readOutline(value, { ...around, team: offer.team });
+  const parsed = listedSchema.safeParse(value);
+  if (!parsed.success) return faultsOf(parsed.error);
+  const { steps, next, output, remember = [] } = parsed.data;
+  const { plan, faults } = readListed(steps, output, offer, own);
+  return faults.length > 0 ? faults : withQuestion(concluded(plan, next, remember));
 }

@@ -1,12 +1,15 @@
-import { resolve } from "node:path";
 import type { Failure } from "../../core/errors.js";
+import { shorten } from "../../core/json.js";
 import { needsOf } from "../../core/needs.js";
 import type { Step, Steps } from "../../core/plan.js";
-import type { Place } from "../../journal/place.js";
-import type { Outcome } from "../../journal/records.js";
-import type { Desk, Frame, StepView } from "../brief.js";
+import { withoutReferences } from "../../core/references.js";
+import { isForEvent } from "../../core/wait.js";
+import { alreadyDone } from "../../effects/ledger.js";
+import { keys, type Outcome } from "../../journal/kinds.js";
+import type { Bindings, StepView, UnitContext } from "../brief.js";
 import { flow } from "./flow.js";
-import { runStep } from "./step.js";
+import { noteFailure, runStep } from "./step.js";
+import { readsOf, viewOf } from "./views.js";
 
 /** How a planning round names its steps in paths, where an id was used before. */
 export interface Naming {
@@ -14,10 +17,16 @@ export interface Naming {
   segments: Record<string, string>;
 }
 
-export async function viewOf({ run, scope }: Place, segment: string, outcome: Outcome): Promise<StepView> {
-  const { output = null, text = "" } = outcome.result ? await run.results.get(outcome.result) : {};
-  const files = run.records.filesUnder(`${scope}/${segment}`).map((file) => resolve(run.settings.dir, file));
-  return { output, text, files, status: outcome.status, error: outcome.error?.message ?? null };
+const MOST_TOLD = 8;
+
+/** Each agent of a plan reads the user's whole request, so it is told which of its writes are for other steps. */
+function tasksBeside(id: string, steps: Steps): string[] {
+  const own = steps[id]?.if;
+  return Object.entries(steps).flatMap(([other, { task, effects, if: condition }]) => {
+    const otherBranch = own !== undefined && condition !== undefined && own !== condition;
+    const writes = effects !== "none" && effects !== "read";
+    return other !== id && task && writes && !otherBranch ? shorten(withoutReferences(task), 200) : [];
+  });
 }
 
 const stops = (step: Step, { status }: Outcome) =>
@@ -25,44 +34,78 @@ const stops = (step: Step, { status }: Outcome) =>
 
 /**
  * Runs a list of steps, each as soon as its own needs are met. A failure blocks the step's dependants and
- * leaves its siblings running. Resolves to every step's view, and the first failure.
+ * leaves its siblings running. Resolves to every step's outcome, and the first failure.
  */
 export async function dispatch(
-  desk: Desk,
+  ctx: UnitContext,
   steps: Steps,
-  frame: Frame,
-  naming?: Naming,
-): Promise<{ views: Map<string, StepView>; outcomes: Map<string, Outcome>; error?: Failure }> {
-  const views = new Map<string, StepView>();
+  bindings: Bindings,
+  { naming, last }: { naming?: Naming; last?: string } = {},
+): Promise<{ outcomes: Map<string, Outcome>; error?: Failure }> {
   const outcomes = new Map<string, Outcome>();
   const stopped = new Set<string>();
   const segmentOf = (id: string) => naming?.segments[id] ?? id;
   let error: Failure | undefined;
 
-  const tasks = Object.entries(steps).map(([id, step]) => {
-    const needs = needsOf(step, frame.author ?? "model");
+  // A written `fail` step goes before the steps that are ready with it, so that it can stop them.
+  const isGuard = (step: Step) => step.fail !== undefined && bindings.author === "person";
+  const guards: Promise<void>[] = [];
+  const inOrder = Object.entries(steps).sort(([, a], [, b]) => Number(isGuard(b)) - Number(isGuard(a)));
+
+  const tasks = inOrder.map(([id, step]) => {
+    const needs = needsOf(step, bindings.author ?? "model");
     const beside = needs.filter((need) => need !== id && Object.hasOwn(steps, need));
     const run = async () => {
-      const seen = needs.flatMap((need) => {
-        const view = beside.includes(need) ? views.get(need) : frame.steps[need];
-        return view ? [[need, view] as const] : [];
-      });
-      const slot = {
+      if (guards.length > 0 && !isGuard(step)) await Promise.allSettled(guards);
+      const position = {
         segment: segmentOf(id),
         needs: beside.map(segmentOf),
         round: naming?.round,
-        blocked: beside.some((need) => stopped.has(need)),
+        last: id === last,
+        blocked: error?.endsRun || beside.some((need) => stopped.has(need)),
       };
-      const outcome = await runStep(desk, slot, step, { ...frame, steps: Object.fromEntries(seen) });
-      views.set(id, await viewOf(desk, slot.segment, outcome));
+      const works =
+        !position.blocked && !ctx.run.records.get(keys.outcome(`${ctx.scope}/${position.segment}`));
+      const views = new Map<string, StepView>();
+      for (const need of works ? needs : []) {
+        const outcome = beside.includes(need) && outcomes.get(need);
+        const view = outcome
+          ? await viewOf(ctx, segmentOf(need), outcome, readsOf(step, bindings.author ?? "model")(need))
+          : bindings.steps[need];
+        if (view) views.set(need, view);
+      }
+      const done = () => beside.flatMap((need) => alreadyDone(ctx, `${ctx.scope}/${segmentOf(need)}`));
+      const told = bindings.author === "model" && {
+        now:
+          beside
+            .flatMap((need) =>
+              steps[need]?.wait === undefined || isForEvent(steps[need].wait)
+                ? []
+                : views.get(need)?.text || [],
+            )
+            .sort()
+            .at(-1) ?? bindings.now,
+        others: [...(bindings.others ?? []), ...tasksBeside(id, steps)].slice(-MOST_TOLD),
+        done: [...(bindings.done ?? []), ...done()].slice(-MOST_TOLD),
+      };
+      const outcome = await runStep(ctx, position, step, {
+        ...bindings,
+        ...told,
+        steps: Object.fromEntries(views),
+      });
       outcomes.set(id, outcome);
       if (!stops(step, outcome)) return;
       stopped.add(id);
-      error ??= outcome.error;
+      error = noteFailure(ctx, error, outcome.error);
     };
-    return { id, needs: beside, run };
+    const start = () => {
+      const done = run();
+      if (isGuard(step)) guards.push(done);
+      return done;
+    };
+    return { id, needs: beside, run: start };
   });
 
-  await flow(desk.run.inbox, tasks);
-  return { views, outcomes, error };
+  await flow(ctx.run.inbox, tasks);
+  return { outcomes, error };
 }

@@ -1,129 +1,188 @@
-import { timeOf, toMs } from "../../core/duration.js";
+import { toMs } from "../../core/duration.js";
 import { CadreError } from "../../core/errors.js";
 import { INLINE_CHARS, inputNameFor } from "../../core/handover.js";
 import { asText, type Json, type JsonObject } from "../../core/json.js";
 import type { Message } from "../../core/model.js";
 import { referencesIn } from "../../core/needs.js";
-import type { Step } from "../../core/plan.js";
+import { demandsWrite, type Step } from "../../core/plan.js";
 import { expand } from "../../core/references.js";
-import type { Place } from "../../journal/place.js";
-import { callTool, holdsHandle } from "../../tools/gate/gate.js";
-import { askPerson } from "../../tools/gate/question.js";
-import { type Brief, type Desk, type Ending, type Frame, scopeOf } from "../brief.js";
-import { fitted, missingEffect, review } from "../checks.js";
+import { addressFor } from "../../effects/approvers.js";
+import { filesToShow } from "../../effects/files.js";
+import { callTool, holdsHandle } from "../../effects/gate.js";
+import { missingEffect } from "../../effects/ledger.js";
+import type { ContextWith } from "../../journal/context.js";
+import { askPerson, questionId } from "../../journal/wait.js";
+import {
+  type Bindings,
+  type Brief,
+  isReached,
+  type StepResult,
+  scopeOf,
+  type UnitContext,
+} from "../brief.js";
+import { fitted, missingRows, review } from "../checks.js";
 import { flagFigures } from "../figures.js";
 import { complete } from "../model-call.js";
+import { instructionsFor } from "../prompts.js";
+import { callGraph } from "./graph.js";
+import { wait } from "./wait.js";
 
-export function fill(place: Place, value: Json, frame: Frame): Json {
-  return frame.author ? expand(value, scopeOf(place, frame), frame.author, place.run.results.textOf) : value;
+type Terms = Pick<Brief, "effects" | "waivable" | "feedback">;
+
+export function fill(ctx: ContextWith<"constants" | "results">, value: Json, bindings: Bindings): Json {
+  return bindings.author ? expand(value, scopeOf(ctx, bindings), bindings.author, ctx.run.results) : value;
 }
 
-const fillText = (place: Place, text: string, frame: Frame) =>
-  place.run.results.textOf(fill(place, text, frame));
+const fillText = (ctx: UnitContext, text: string, bindings: Bindings) =>
+  ctx.run.results.textOf(fill(ctx, text, bindings));
 
-/** The frame inside a step: it has the step's `with`, and the results that the step needs. */
-function frameInside(desk: Desk, step: Step, frame: Frame): Frame {
-  const passed = fill(desk, step.with ?? {}, frame) as JsonObject;
-  const needed = Object.entries(frame.steps);
+/** The bindings inside a step: they have the step's `with`, and the results that the step needs. */
+function bindingsInside(ctx: UnitContext, step: Step, bindings: Bindings): Bindings {
+  const passed = fill(ctx, step.with ?? {}, bindings) as JsonObject;
+  // In a model's plan, a step that was skipped has nothing to tell the next agent.
+  const needed = Object.entries(bindings.steps).filter(
+    ([, view]) => bindings.author !== "model" || view.status !== "skipped",
+  );
   const given = {
-    ...frame.given,
+    ...bindings.given,
     ...Object.fromEntries(needed.map(([id, view]) => [id, view.output])),
     ...passed,
   };
-  const files = [...new Set([...frame.files, ...needed.flatMap(([, view]) => view.files)])];
-  return { ...frame, inputs: { ...frame.inputs, ...passed }, given, files };
+  const files = [...new Set([...bindings.files, ...needed.flatMap(([, view]) => view.files)])];
+  return { ...bindings, inputs: { ...bindings.inputs, ...passed }, given, files };
 }
 
-function briefFor(desk: Desk, step: Step, frame: Frame): Brief {
+function briefFor(ctx: UnitContext, step: Step, bindings: Bindings, terms: Terms): Brief {
   const { skill, outputSchema, steps, output, task = "" } = step;
-  const inputs = { ...frame.given };
-  const handOn = (value: Json) => {
-    const text = desk.run.results.textOf(value);
-    if (text.length <= INLINE_CHARS) return text;
+  const inputs = { ...bindings.given };
+  const asInput = (value: Json) => {
     const name = inputNameFor(value, Object.entries(inputs));
     inputs[name] = value;
-    return `\${{ inputs.${name} }}`;
+    return name;
+  };
+  const handOn = (value: Json) => {
+    const text = ctx.run.results.textOf(value);
+    return text.length <= INLINE_CHARS ? text : `\${{ inputs.${asInput(value)} }}`;
   };
   // The full stop keeps a task that is exactly one reference from being taken for a value.
   const words =
-    frame.author === "model"
-      ? asText(expand(`${task}.`, scopeOf(desk, frame), "model", handOn)).slice(0, -1)
-      : fillText(desk, task, frame);
-  const written = steps && { plan: { steps, output }, frame };
-  return { task: words, inputs, files: frame.files, skill, outputSchema, written };
+    bindings.author === "model"
+      ? asText(
+          expand(`${task}.`, scopeOf(ctx, bindings), "model", {
+            textOf: handOn,
+            citedBy: ctx.run.results.citedBy,
+          }),
+        ).slice(0, -1)
+      : fillText(ctx, task, bindings);
+  const rows = step.rows === undefined ? undefined : asInput(fill(ctx, step.rows, bindings));
+  const { files, others, done, now } = bindings;
+  const brief = { task: words, inputs, files, others, done, now, skill, rows, outputSchema, ...terms };
+  const written = steps && { plan: { steps, output }, bindings };
+  // When its review has sent back what a lead above planned for it, the manager plans for itself.
+  return isReached({ written }) && terms.feedback && words ? brief : { ...brief, written };
 }
 
 /** A prompt gets what its step needs or was given, even where its text does not refer to it. */
-async function prompt(desk: Desk, step: Step, frame: Frame, text: string): Promise<Json> {
-  const read = new Set(referencesIn(text, frame.author ?? "model").map(([, name]) => name));
+async function prompt(ctx: UnitContext, step: Step, bindings: Bindings, text: string): Promise<Json> {
+  const read = new Set(referencesIn(text, bindings.author ?? "model").map(([, name]) => name));
   const unread = [...(step.needs ?? []), ...Object.keys(step.with ?? {})].filter((name) => !read.has(name));
-  const extras = unread.map((name) => `${name}:\n${desk.run.results.textOf(frame.given[name] ?? null)}`);
-  const asked = [fillText(desk, text, frame), ...extras].join("\n\n");
-  const { instructions } = desk.agent;
+  const { forModel } = ctx.run.results;
+  const extras = unread.map((name) => `${name}:\n${forModel.textOf(bindings.given[name] ?? null)}`);
+  const words = bindings.author ? expand(text, scopeOf(ctx, bindings), bindings.author, forModel) : text;
+  const asked = [forModel.textOf(words), ...extras].join("\n\n");
+  const instructions = instructionsFor(ctx, ctx.agent.instructions);
   const messages: Message[] = [
     ...(instructions ? [{ role: "system" as const, text: instructions }] : []),
     { role: "user", text: asked },
   ];
-  const reply = await complete(desk, "prompt", { purpose: "prompt", messages, schema: step.outputSchema });
-  flagFigures(desk, asText(reply), [asked, instructions, asText(step.outputSchema)]);
+  const reply = await complete(ctx, "prompt", { purpose: "prompt", messages, schema: step.outputSchema });
+  flagFigures(ctx, asText(reply), [asked, instructions, asText(step.outputSchema)]);
   return reply;
 }
 
-async function ask(desk: Desk, step: Step, frame: Frame, text: string): Promise<Json> {
-  const choices = step.choices?.map((choice) => fillText(desk, choice, frame));
+async function ask(ctx: UnitContext, step: Step, bindings: Bindings, text: string): Promise<Json> {
+  const choices = step.choices?.map((choice) => fillText(ctx, choice, bindings));
   const timeoutMs = step.timeout === undefined ? undefined : toMs(step.timeout);
-  const answer = await askPerson(desk, "ask", { question: fillText(desk, text, frame), choices }, timeoutMs);
+  const address = addressFor(ctx, step);
+  // Somebody who answers by link sees nothing else of the run.
+  const showsFiles = (address.approvers ?? address.escalation) && !ctx.run.inbox.get(questionId(ctx, "ask"));
+  const files = showsFiles ? await filesToShow(ctx, bindings.files) : undefined;
+  const answer = await askPerson(
+    ctx,
+    "ask",
+    { question: fillText(ctx, text, bindings), choices, files, ...address },
+    timeoutMs,
+  );
   if ("answer" in answer) return answer.answer;
   if ("refusal" in answer) throw new CadreError("rejected", answer.refusal);
-  if (step.default !== undefined) return fill(desk, step.default, frame);
+  if (step.default !== undefined) return fill(ctx, step.default, bindings);
   throw new CadreError("unanswered", `Nobody answered within ${step.timeout}, and the step has no default.`);
 }
 
-function wait(desk: Desk, written: NonNullable<Step["wait"]>, frame: Frame): Json {
-  const { run, scope } = desk;
-  const time =
-    typeof written === "object"
-      ? timeOf(asText(fill(desk, written.until, frame)))
-      : Date.now() + toMs(written);
-  const { at } =
-    run.records.get<{ at: number }>(`${scope}!wait`) ?? run.records.put(`${scope}!wait`, { at: time });
-  if (at > Date.now()) throw run.inbox.waitUntil(at);
-  return new Date(at).toISOString();
-}
-
-async function byKind(desk: Desk, step: Step, outside: Frame, extra: Partial<Brief>): Promise<Ending> {
-  const { results } = desk.run;
+async function byKind(ctx: UnitContext, step: Step, outside: Bindings, terms: Terms): Promise<StepResult> {
+  const { results } = ctx.run;
   if (step.tool !== undefined) {
-    const references = outside.author && { author: outside.author, scope: scopeOf(desk, outside) };
+    const references = outside.author && { author: outside.author, scope: scopeOf(ctx, outside) };
     return {
-      result: (await callTool(desk, { name: "tool", tool: step.tool, args: step.with ?? {}, references })).id,
+      result: (await callTool(ctx, { name: "tool", tool: step.tool, args: step.with ?? {}, references })).id,
     };
   }
-  const frame = frameInside(desk, step, outside);
+  if (step.graph !== undefined) return callGraph(ctx, step, outside);
+  const bindings = bindingsInside(ctx, step, outside);
   const keep = (output: Json) => ({ result: results.keep(output).id });
-  if (step.template !== undefined) return keep(fill(desk, step.template, frame));
-  if (step.prompt !== undefined) return keep(await prompt(desk, step, frame, step.prompt));
-  if (step.ask !== undefined) return keep(await ask(desk, step, frame, step.ask));
-  if (step.wait !== undefined) return keep(wait(desk, step.wait, frame));
-  const brief = { ...briefFor(desk, step, frame), ...extra };
+  if (step.template !== undefined) return keep(fill(ctx, step.template, bindings));
+  if (step.prompt !== undefined) return keep(await prompt(ctx, step, bindings, step.prompt));
+  if (step.ask !== undefined) return keep(await ask(ctx, step, bindings, step.ask));
+  if (step.fail !== undefined) {
+    const error = { code: "declined", message: fillText(ctx, step.fail, bindings), step: ctx.step } as const;
+    return { error: bindings.author === "person" ? { ...error, endsRun: true } : error };
+  }
+  if (step.wait !== undefined) return keep(await wait(ctx, step, bindings));
+  const brief = briefFor(ctx, step, bindings, terms);
   const givenHandle = step.skill !== undefined && outside.author === "model" && holdsHandle(step.with ?? {});
-  const ending = await desk.perform(givenHandle ? { ...desk, givenHandle } : desk, brief);
-  const criteria = step.agent && !step.steps && !desk.run.job.planOnly && desk.agent.review?.criteria;
+  const ending = await ctx.perform(givenHandle ? { ...ctx, givenHandle } : ctx, brief);
+  const missing = ending.error || ending.notNeeded ? undefined : missingRows(ctx, brief);
+  if (missing) throw missing;
+  const criteria =
+    step.agent &&
+    (!step.steps || outside.author === "model") &&
+    !ctx.run.job.planOnly &&
+    ctx.agent.review?.criteria;
   if (criteria && ending.result && !ending.error)
-    await review(desk, criteria, brief, await results.get(ending.result));
+    await review(ctx, criteria, brief, await results.get(ending.result, ctx.scope));
   return ending;
 }
 
+/**
+ * What a step may and must change. A person's step overrides its agent's file. A model's cannot: it neither lets an
+ * agent that only reads write, nor turns a write that a person demanded into one that can be waived.
+ */
+function termsOf({ agent, readOnly, run }: UnitContext, step: Step, author: Bindings["author"]) {
+  const inWords = step.agent !== undefined && step.task !== undefined && !readOnly && !run.job.planOnly;
+  const usual = inWords ? agent.effects : undefined;
+  const planned = author === "model" && step.agent !== undefined;
+  const effects =
+    planned && step.effects === "required" && demandsWrite(usual) ? usual : (step.effects ?? usual);
+  const limits = [readOnly, effects, planned && agent.effects];
+  const limit = (["none", "read"] as const).find((kind) => limits.includes(kind));
+  return { effects, waivable: planned && !demandsWrite(usual), readOnly: limit ?? false } as const;
+}
+
 /** One attempt at a step, and the checks by code that decide whether it is done. */
-export async function work(at: Desk, step: Step, frame: Frame, feedback?: string): Promise<Ending> {
-  const inWords = step.agent !== undefined && step.task !== undefined && !at.readOnly && !at.run.job.planOnly;
-  const effects = step.effects ?? (inWords ? at.agent.effects : undefined);
-  const desk = effects === "none" ? { ...at, readOnly: true } : at;
-  const ending = await byKind(desk, step, frame, { effects, feedback });
+export async function work(
+  at: UnitContext,
+  step: Step,
+  bindings: Bindings,
+  feedback?: string,
+): Promise<StepResult> {
+  const { effects, waivable, readOnly } = termsOf(at, step, bindings.author);
+  const ctx = { ...at, readOnly, batch: at.batch ?? (step.rows === undefined ? undefined : at.step) };
+  const ending = await byKind(ctx, step, bindings, { effects, waivable, feedback });
   if (ending.error) return ending;
-  const missing = missingEffect(desk, effects);
-  if (missing) throw missing;
+  const missing = missingEffect(ctx, effects);
+  if (missing && !(waivable && ending.notNeeded)) throw missing;
   if (!step.outputSchema || !ending.result) return ending;
-  const { output } = await desk.run.results.get(ending.result);
-  return { result: desk.run.results.keep(fitted(output, step.outputSchema)).id };
+  const { results } = ctx.run;
+  const { output } = await results.get(ending.result, ctx.scope);
+  return { ...ending, result: results.keep(fitted(output, step.outputSchema, results)).id };
 }

@@ -1,0 +1,50 @@
+// Words in a task that call for a certain kind of step. They are known in English and Chinese.
+import { type Json, stringsIn } from "../../core/json.js";
+import { demandsWrite } from "../../core/plan.js";
+import type { Proposed } from "./reply.js";
+
+const CONDITION =
+  /(?:^|[.!?,;:]\s+|\bonly\s+)(?:if|unless|otherwise|provided)\b|如果|若是?|要是|只有|否则|除非/i;
+const REPETITION =
+  /\b(?:each|every)\b(?! (?:\w*day|morning|evening|hour|week|month|time))|每(?!个?(?:月|星期|季度|小时|工作日))[个位家张笔条]|分别|逐[一个]/i;
+const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
+const MAIL = /\b(?:e-?)?mail|邮件/i;
+const MOST_READ_CHARS = 4000;
+
+export const hasCondition = (words: string): boolean => CONDITION.test(words);
+export const isForEach = (words: string): boolean => REPETITION.test(words);
+
+/** The request speaks of mail, and neither it nor the data holds an address. */
+export const lacksAddress = (request: string, data: Json): boolean =>
+  MAIL.test(request) && ![request, ...stringsIn(data)].some((text) => text.includes("@"));
+
+/** Reminders that follow the task. A small model does as its last lines say, and forgets rules from further up. */
+export function remindersFor(task: string): string[] {
+  const words = task.slice(0, MOST_READ_CHARS);
+  return [
+    CONDITION.test(words) &&
+      'Plan any condition in it as an "if" step, with the changes under "then" and "otherwise".',
+    REPETITION.test(words) && 'Plan any change that it asks for each of several things as a "forEach" step.',
+  ].filter((line) => line !== false);
+}
+
+/** What a first outline seems to have left out of its task. These are doubts, so a plan is sent back for them only once. */
+export function doubtsAbout(task: string, { plan, outline, unfindable }: Proposed): string[] {
+  const words = task.slice(0, MOST_READ_CHARS);
+  if (unfindable?.every((lookup) => words.includes(lookup)))
+    return [
+      '"first" only repeats words of the task. If the task gives all that is to be sent, write "first":[].',
+    ];
+  const steps = Object.values(plan.steps);
+  if (!outline || steps.length === 0) return [];
+  const writes = steps.filter(({ effects }) => demandsWrite(effects));
+  const unconditional = writes.length > 0 && writes.every((step) => step.if === undefined);
+  const planned = [...stringsIn(outline)].join("\n").toLowerCase();
+  const lost = (words.match(ADDRESS) ?? []).find((address) => !planned.includes(address.toLowerCase()));
+  return [
+    unconditional &&
+      CONDITION.test(words) &&
+      'The task seems to have a condition, and the plan has no "if" step.',
+    lost !== undefined && `No step names ${lost}, so a part of the task seems to be missing.`,
+  ].filter((line) => line !== false);
+}
