@@ -19,7 +19,7 @@ function* meansOf(organisation: Organisation, above: Agent, written: Step): Gene
   const skill = organisation.skills[step.skill ?? ""];
   // With a task as well, the employee may have to work out the skill's inputs, with any of its tools.
   const steps = step.steps ?? (step.task === undefined ? skill?.plan?.steps : undefined);
-  if (agent.graph || skill?.entry) yield "code";
+  if (agent.graph || agent.shell || skill?.entry) yield "code";
   else if (step.tool !== undefined) yield { agent, patterns: [toolName(step.tool)] };
   else if (steps) for (const inner of Object.values(steps)) yield* meansOf(organisation, agent, inner);
   else if (step.task !== undefined || step.skill !== undefined) {

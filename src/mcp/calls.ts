@@ -10,9 +10,9 @@ import { OWN } from "./offers.js";
 
 /** One call from a client. */
 export interface Caller {
-  /** How long it can wait for an answer. */
+  /** How long the client can wait for an answer. */
   waitMs: number;
-  /** It no longer waits: it has cancelled the call, or its connection is gone. */
+  /** Fires when the client has cancelled the call, or its connection is gone. */
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
 }
@@ -34,7 +34,7 @@ export function runIdFor(tool: string, effectKey: string | undefined): string {
   return OWN + (effectKey === undefined ? randomBytes(10).toString("hex") : hashValue([tool, effectKey], 20));
 }
 
-/** Starts a run, and gives it as it stands once it stops or the caller's time is up. It goes on regardless. */
+/** Starts a run, and gives it as it stands once it stops or the caller's time is up. The run goes on either way. */
 export async function start(
   cadre: Cadre,
   job: Job & { id: string },

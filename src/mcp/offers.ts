@@ -8,7 +8,7 @@ import type { Step } from "../core/plan.js";
 import type { Job } from "../core/run.js";
 import { callableName } from "../core/wording.js";
 
-/** Begins the ids of the runs and threads that callers start. They can reach no others. */
+/** The prefix of the ids of the runs and threads that clients start. A client can reach no other run or thread. */
 export const OWN = "mcp-";
 
 /** An agent or a graph, as a tool. */
@@ -30,7 +30,7 @@ export function readArguments<T>(schema: z.ZodType<T>, args: JsonObject): T {
   return data;
 }
 
-// A caller's arguments never reach a job as they are: `yes` there would approve its own writes.
+// Only these arguments reach a job. With `yes` a model could approve its own writes, and with `context` pose as a user.
 const requestSchema = z.strictObject({
   request: z.string().describe("What to do, in full, with every name, number and address that it needs."),
   inputs: z.record(z.string(), z.unknown()).optional().describe("Data to work on, by name."),

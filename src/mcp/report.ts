@@ -1,18 +1,23 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { changesOf, withoutArguments } from "../core/changes.js";
 import type { RunEvent } from "../core/events.js";
 import { hasEnded, type Run, usageSchema } from "../core/run.js";
-import { answerOf } from "../core/wording.js";
+import { answerOf, withoutPrivateNote } from "../core/wording.js";
+import { resourcesOf } from "./resources.js";
 
 /** Loose, since later releases may add fields, statuses and kinds. */
 export const reportSchema = z.looseObject({
   id: z.string(),
   status: z.string().describe("queued, running, waiting, succeeded, failed or cancelled"),
+  outcome: z.string().optional().describe("done or not_needed, for a run that succeeded"),
+  changes: z.string().optional().describe("What the run has changed, or that it has changed nothing"),
   output: z.unknown(),
   error: z.looseObject({ code: z.string(), message: z.string() }).optional(),
   pending: z.array(z.looseObject({ id: z.string(), kind: z.string() })),
   effects: z.array(z.looseObject({ tool: z.string(), status: z.string() })),
   files: z.array(z.string()),
+  resources: z.array(z.string()).optional().describe("The files, as resources of this server"),
   usage: usageSchema.loose(),
 });
 
@@ -22,27 +27,48 @@ const NOT_YOURS =
 const SETTLE =
   "When that run has ended, settle this call with --retry: that collects it, and repeats nothing.";
 
-function structured({ id, status, output, error, pending, effects, files, usage }: Run) {
+function structured(run: Run) {
+  const { id, status, outcome, output, error, pending, effects, files, usage } = run;
   const made = effects.map(({ args: _args, ...effect }) => effect);
-  return { id, status, output, ...(error && { error }), pending, effects: made, files, usage };
+  const failure = error && { error: { ...error, message: withoutPrivateNote(error.message) } };
+  const changes = changesOf(withoutArguments(run));
+  return {
+    id,
+    status,
+    ...(outcome && { outcome }),
+    changes,
+    output,
+    ...failure,
+    pending,
+    effects: made,
+    files,
+    ...(files.length > 0 && { resources: resourcesOf(run).map(({ uri }) => uri) }),
+    usage,
+  };
 }
 
-/** A run for a model, to which one that has not ended is no error: it would only start another. */
+/** A run as a model gets it. One that has not ended is no error, since the model would only start another. */
 export function reportOf(run: Run): CallToolResult {
   const advice = hasEnded(run.status) ? [] : [...(run.pending.length > 0 ? [NOT_YOURS] : []), COLLECT];
+  const facts = structured(run);
   return {
-    content: [{ type: "text", text: [answerOf(run), ...advice].join("\n\n") }],
-    structuredContent: structured(run),
+    content: [
+      { type: "text", text: [answerOf(run), ...advice].join("\n\n") },
+      { type: "text", text: facts.changes },
+    ],
+    structuredContent: facts,
     isError: hasEnded(run.status) && run.status !== "succeeded",
   };
 }
 
 /**
- * A run for another Cadre, whose step counts any result as done, and any plain error as having changed
- * nothing. What is neither has an unknown outcome there, for a person to settle.
+ * A run as another Cadre gets it. That Cadre counts any result as done, and any plain error as having changed
+ * nothing. A run that is neither is marked as an unknown outcome, which a person settles there.
  */
 export function reportToCadre(run: Run, keyed: boolean): CallToolResult {
-  if (run.status === "succeeded") return reportOf(run);
+  // The caller's step takes all of the text as its output.
+  if (run.status === "succeeded")
+    return { ...reportOf(run), content: [{ type: "text", text: answerOf(run) }] };
   const open = !hasEnded(run.status);
   const unknown = keyed && (open || run.effects.some(({ status }) => status !== "failed"));
   return {

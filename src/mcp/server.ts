@@ -16,10 +16,13 @@ import { z } from "zod";
 import type { Cadre } from "../api.js";
 import { isCadreError, messageOf, suggest } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import { ADMINISTRATOR, demandRole, hasRole, type Identity, type Role, startedBy } from "../core/people.js";
 import { annotationsOf } from "./annotations.js";
 import { type Caller, collect, ownRun, runIdFor, start } from "./calls.js";
 import { offersOf, readArguments, schemaOf } from "./offers.js";
+import { offerPrompts } from "./prompts.js";
 import { progressLine, reportOf, reportSchema, reportToCadre } from "./report.js";
+import { offerResources } from "./resources.js";
 
 /** The official SDK's clients give a call up after a minute. */
 const DEFAULT_WAIT_MS = 50_000;
@@ -27,6 +30,8 @@ const DEFAULT_WAIT_MS = 50_000;
 export interface McpOptions {
   /** How long a call waits for its run before it answers with the run's id. */
   waitMs?: number;
+  /** On stdio: the token of the person for whom the client acts. Without one it acts for the administrator. */
+  personToken?: string;
   /** Hears of faults that no caller is told of. */
   onProblem?(message: string): void;
 }
@@ -55,6 +60,8 @@ const RUN_TOOLS: Tool[] = [
   },
 ];
 
+const roleFor = (tool: string): Role => (tool === "get_run" ? "viewer" : "operator");
+
 function callerOf({ signal, _meta, sendNotification }: Extra, waitMs: number): Caller {
   const progressToken = _meta?.progressToken;
   let progress = 0;
@@ -65,30 +72,46 @@ function callerOf({ signal, _meta, sendNotification }: Extra, waitMs: number): C
       const message = progressLine(event);
       if (progressToken === undefined || message === undefined) return;
       const params = { progressToken, progress: ++progress, message };
-      // A client that has gone hears nothing, and its run goes on.
+      // Progress cannot be sent to a client that has gone, but its run goes on.
       sendNotification({ method: "notifications/progress", params }).catch(() => {});
     },
   };
 }
 
 /** One client's MCP server for an organisation. A service on the same store carries on its runs after a wait. */
-export function createServer(cadre: Cadre, { waitMs = DEFAULT_WAIT_MS, onProblem }: McpOptions = {}): Server {
+export function createServer(
+  cadre: Cadre,
+  { waitMs = DEFAULT_WAIT_MS, personToken, onProblem }: McpOptions = {},
+): Server {
   const { version } = createRequire(import.meta.url)("../../package.json");
   const server = new Server(
     { name: "cadre", version },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    {
+      capabilities: { tools: {}, prompts: {}, resources: { listChanged: true } },
+      instructions: INSTRUCTIONS,
+    },
   );
   const report = (error: unknown) => onProblem?.(messageOf(error));
 
+  const identityOf = async ({ authInfo }: Extra): Promise<Identity> =>
+    (authInfo?.extra?.who as Identity | undefined) ??
+    (personToken ? cadre.people.identify(personToken) : ADMINISTRATOR);
+
+  const admit = async (extra: Extra) => demandRole(await identityOf(extra), "viewer");
+  offerPrompts(server, cadre, admit);
+  const known = offerResources(server, cadre, admit);
+
   async function call({ params }: CallToolRequest, extra: Extra): Promise<CallToolResult> {
     const { name, _meta: meta = {} } = params;
+    const who = await identityOf(extra);
+    demandRole(who, roleFor(name));
     const args = (params.arguments ?? {}) as JsonObject;
     const { "cadre/effectKey": key, "cadre/timeoutMs": timeoutMs } = meta;
     const fromCadre = typeof timeoutMs === "number";
     // Another Cadre says how long it waits, and would cancel the run after that.
     const caller = callerOf(extra, fromCadre ? 0.8 * timeoutMs : waitMs);
     const id = () => ownRun(readArguments(idSchema, args).id);
-    if (name === "get_run") return reportOf(await collect(cadre, id(), caller));
+    if (name === "get_run") return reportOf(known(await collect(cadre, id(), caller)));
     if (name === "cancel_run") return { ...reportOf(await cadre.cancel(id())), isError: false };
 
     const offers = offersOf(cadre.organisation);
@@ -98,27 +121,38 @@ export function createServer(cadre: Cadre, { waitMs = DEFAULT_WAIT_MS, onProblem
       throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}". ${suggest(name, names)}`);
     }
     const effectKey = typeof key === "string" ? key : undefined;
-    const run = await start(cadre, { ...offer.jobFor(args), id: runIdFor(name, effectKey) }, caller, report);
+    const run = await start(
+      cadre,
+      startedBy(who, { ...offer.jobFor(args), id: runIdFor(name, effectKey) }),
+      caller,
+      report,
+    );
     // The SDK aborts the signal on a lost connection too, which cancels nothing.
     if (extra.signal.aborted && server.transport) await cadre.cancel(run.id);
+    known(run);
     return fromCadre ? reportToCadre(run, effectKey !== undefined) : reportOf(run);
   }
 
-  server.setRequestHandler(ListToolsRequestSchema, async () => {
+  server.setRequestHandler(ListToolsRequestSchema, async (_request, extra) => {
+    const who = await identityOf(extra);
     const outputSchema = schemaOf(reportSchema, "output");
     const offered = offersOf(cadre.organisation).map(async ({ tool, step }) => ({
       ...tool,
       annotations: await annotationsOf(cadre, step),
     }));
     return {
-      tools: [...(await Promise.all(offered)), ...RUN_TOOLS].map((tool) => ({ ...tool, outputSchema })),
+      tools: [...(await Promise.all(offered)), ...RUN_TOOLS]
+        .filter(({ name }) => hasRole(who, roleFor(name)))
+        .map((tool) => ({ ...tool, outputSchema })),
     };
   });
   server.setRequestHandler(CallToolRequestSchema, (request, extra) =>
     call(request, extra).catch((error): CallToolResult => {
       if (error instanceof McpError) throw error;
-      // Only a wrong call is sure to have started nothing.
-      const refused = isCadreError(error) && ["invalid_call", "not_found", "no_model"].includes(error.code);
+      // After any fault but a wrong call, a run may have been started.
+      const refused =
+        isCadreError(error) &&
+        ["invalid_call", "not_found", "no_model", "forbidden", "unauthorized"].includes(error.code);
       const content = [{ type: "text" as const, text: messageOf(error) }];
       return { isError: true, content, ...(!refused && { _meta: { "cadre/outcome": "unknown" } }) };
     }),

@@ -1,61 +1,65 @@
-import { ChatOpenAICompletions, ChatOpenAIResponses } from "@langchain/openai";
+import type { BaseChatOpenAIFields } from "@langchain/openai";
 import { LONGEST_TIMER_MS } from "../core/duration.js";
+import { findJson } from "../core/find-json.js";
 import { isObject } from "../core/json.js";
-import type { Api } from "./api.js";
+import { fetchWith } from "../servers/remote/proxy.js";
 import type { Endpoint } from "./endpoint.js";
-import { findJson } from "./reply.js";
-
-export type Send = (api: Api, body: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
+import type { Api } from "./providers.js";
 
 /** Node's own fetch gives up on a reply that has not begun after this long. */
-const FETCH_PATIENCE_MS = 300_000;
+const FETCH_TIMEOUT_MS = 300_000;
 
 /** A key goes to its own URL only. With just these two settings, fetch keeps no second copy of a request's body. */
 const NO_REDIRECTS = { redirect: "error", window: null } as const;
 
-async function patientFetch(): Promise<typeof fetch> {
-  const undici = await import("undici");
-  const dispatcher = new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  return ((url: string, init: object) => undici.fetch(url, { ...init, dispatcher })) as typeof fetch;
-}
-
-/** The SDK reads an error only from a top-level `error`. Gemini puts that in a list, and others use `detail`. */
-async function withReadableError(response: Response): Promise<Response> {
-  if (response.ok) return response;
+/** Puts a response in the form that the SDK reads. Plain JSON becomes a stream of one event, so all replies are read alike. */
+async function readable(response: Response): Promise<Response> {
+  if (response.ok && !response.headers.get("content-type")?.includes("json")) return response;
   const text = await response.text();
+  if (response.ok) return new Response(`data: ${text.replace(/[\r\n]/g, " ")}\n\n`);
+  // The SDK reads an error only from a top-level `error`. Gemini puts that in a list, and others use `detail`.
   const body = [findJson(text)].flat()[0];
   const error = isObject(body) && isObject(body.error) ? body.error : { message: text || "no reason given" };
   return Response.json({ error }, { status: response.status, headers: response.headers });
 }
 
-/**
- * Sends finished bodies through LangChain's OpenAI models. Their `invoke` is passed by: it drops the
- * reasoning fields that providers want back, and reports to whatever LangChain run surrounds it.
- */
-export async function connect(endpoint: Endpoint, timeoutMs: number): Promise<Send> {
-  const send = timeoutMs > FETCH_PATIENCE_MS ? await patientFetch() : fetch;
+/** Sends a request with the endpoint's key and headers, and no others. */
+export function sender(endpoint: Endpoint, api: Api, timeoutMs = 0): typeof fetch {
+  const { apiKey, env } = endpoint;
+  const send = fetchWith(
+    env,
+    timeoutMs > FETCH_TIMEOUT_MS ? { headersTimeout: 0, bodyTimeout: 0 } : undefined,
+  );
   const headers = new Headers({ "content-type": "application/json", accept: "application/json" });
-  if (endpoint.apiKey) headers.set("authorization", `Bearer ${endpoint.apiKey}`);
+  if (api === "messages") headers.set("anthropic-version", "2023-06-01");
+  if (apiKey && api === "messages") headers.set("x-api-key", apiKey);
+  else if (apiKey) headers.set("authorization", `Bearer ${apiKey}`);
   for (const [name, value] of Object.entries(endpoint.headers ?? {})) headers.set(name, value);
-  const { origin, pathname, searchParams } = endpoint.url;
-  const fields: ConstructorParameters<typeof ChatOpenAIResponses>[0] = {
+  return (url, init) => send(url, { ...init, ...NO_REDIRECTS, headers: [...headers] });
+}
+
+/** The URL to which an API's paths are added. People paste a whole address, and Anthropic's SDK takes one with no `/v1`. */
+export function baseOf({ url }: Endpoint, api: Api): string {
+  const path = url.pathname.replace(/\/((chat\/completions|(?<=v1\/)messages)\/?)?$/, "");
+  return url.origin + (api === "messages" && !path.endsWith("/v1") ? `${path}/v1` : path);
+}
+
+/** The fields that point a LangChain OpenAI model at an endpoint, and keep the process's variables out of it. */
+export function connect(endpoint: Endpoint, api: Api, timeoutMs: number): BaseChatOpenAIFields {
+  const send = sender(endpoint, api, timeoutMs);
+  return {
     model: endpoint.model,
     apiKey: "set below",
     maxRetries: 0,
     timeout: LONGEST_TIMER_MS,
+    streaming: true,
+    outputVersion: "v0",
     configuration: {
-      baseURL: origin + pathname.replace(/\/(chat\/completions\/?)?$/, ""),
-      defaultQuery: Object.fromEntries(searchParams),
+      baseURL: baseOf(endpoint, api),
+      defaultQuery: Object.fromEntries(endpoint.url.searchParams),
       logLevel: "off",
       // Our headers replace the SDK's, which it fills from the process's variables for any endpoint.
-      fetch: (url, init) =>
-        send(url, { ...init, ...NO_REDIRECTS, headers: [...headers] }).then(withReadableError),
+      fetch: (url, init) => send(url, init).then(readable),
     },
   };
-  const [chat, responses] = [new ChatOpenAICompletions(fields), new ChatOpenAIResponses(fields)];
-  // The body goes as an option: given a schema in the first argument, the SDK throws away a reply that is not pure JSON.
-  return (api, body, signal) =>
-    api.name === "chat"
-      ? chat.completionWithRetry({ model: endpoint.model, messages: [] }, { body, signal })
-      : responses.completionWithRetry({}, { body, signal });
 }

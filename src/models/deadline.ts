@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type Duration, LONGEST_TIMER_MS, toMs } from "../core/duration.js";
 import { CadreError } from "../core/errors.js";
 
@@ -5,6 +6,8 @@ export const DEFAULT_TIMEOUT = "5m";
 
 /** Settles as `work` does, or rejects with the signal's reason without waiting for it. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  // Any number of calls may share a signal, and past ten Node would warn of a leak.
+  setMaxListeners(Number.POSITIVE_INFINITY, signal);
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
     if (signal.aborted) abort();
@@ -28,7 +31,7 @@ export async function withDeadline<T>(
   const cancel = () => own.abort(signal.reason);
   const timer = setTimeout(() => {
     const message = `${model.name} gave no reply within ${timeoutMs / 1000} s. If it needs longer, raise its \`timeout\` in cadre.yaml.`;
-    own.abort(new CadreError("model_unavailable", message, { transient: true }));
+    own.abort(new CadreError("model_unavailable", message, { transient: true, outage: "silent" }));
   }, timeoutMs);
   signal.addEventListener("abort", cancel, { once: true });
   try {

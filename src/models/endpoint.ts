@@ -1,5 +1,6 @@
 import { CadreError } from "../core/errors.js";
 import type { Env, ModelSettings } from "../core/settings.js";
+import { type Listing, listingByName } from "./prices.js";
 import { compatible, openAi, type Provider, providers } from "./providers.js";
 
 /** Where a model's calls go. */
@@ -7,6 +8,10 @@ export interface Endpoint extends Address {
   provider: Provider;
   /** The model's name as the endpoint knows it. */
   model: string;
+  /** Where the table of prices may have it, best first. */
+  listings: Listing[];
+  /** The variables that say whether its calls go through a proxy. */
+  env: Env;
 }
 
 interface Address {
@@ -81,8 +86,17 @@ function chooseAddress(settings: ModelSettings, env: Env, main: ModelSettings | 
   throw new CadreError("no_model", `"${settings.model}" has no address. ${advice}`);
 }
 
+/** A bare `claude-…` is Anthropic's where that has a key, unless the user has an endpoint for models in general. */
+function withMaker(settings: ModelSettings, env: Env, main: ModelSettings | undefined): ModelSettings {
+  const isBare = settings.model.startsWith("claude-") && !settings.baseUrl && !settings.apiKey;
+  return isBare && env.ANTHROPIC_API_KEY?.trim() && !homeAddress(env, main)
+    ? { ...settings, model: `anthropic/${settings.model}` }
+    : settings;
+}
+
 /** `main` is the default model, whose endpoint serves the names that have none of their own. */
-export function findEndpoint(settings: ModelSettings, env: Env, main: ModelSettings | undefined): Endpoint {
+export function findEndpoint(written: ModelSettings, env: Env, main: ModelSettings | undefined): Endpoint {
+  const settings = withMaker(written, env, main);
   const { address, borrowed } = chooseAddress(settings, env, main);
   const { named, rest } = splitName(settings.model);
   const known = providerAt(address.url);
@@ -99,5 +113,13 @@ export function findEndpoint(settings: ModelSettings, env: Env, main: ModelSetti
   const whole = known
     ? known !== named || (known.gateway && !rest.includes("/"))
     : borrowed && !named?.selfHosted;
-  return { ...address, headers, provider, model: whole ? settings.model : rest };
+  const model = whole ? settings.model : rest;
+  const listings = [
+    ...(isLoopback(address.url)
+      ? []
+      : [{ providerApiUrl: address.url.origin + address.url.pathname, model }]),
+    ...(provider.listedAs && !whole ? [{ providerId: provider.listedAs, model }] : []),
+    ...listingByName(model),
+  ];
+  return { ...address, headers, provider, model, listings: provider.selfHosted ? [] : listings, env };
 }

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { ChatHistoryItem } from "node-llama-cpp";
 import { CadreError, messageOf } from "../core/errors.js";
+import { importOptional } from "../servers/optional-packages.js";
 import { fetchWeights, type Progress, type Weights } from "./weights.js";
 
 interface Job {
@@ -8,6 +9,7 @@ interface Job {
   grammar?: string;
   maxTokens: number;
   temperature: number;
+  onText?: (piece: string) => void;
 }
 
 /** A model in memory. It takes one job at a time. */
@@ -23,9 +25,11 @@ export interface Engine {
 const LEAST_ROOM = 64;
 
 async function startLlama() {
-  const library = await import("node-llama-cpp").catch((cause: unknown) => {
-    const message = `The local model needs the package node-llama-cpp, which did not load (${messageOf(cause)}). Install it beside Cadre: npm install node-llama-cpp@3.21.1`;
-    throw new CadreError("no_model", message, { cause });
+  const library = await importOptional<typeof import("node-llama-cpp")>(
+    "node-llama-cpp",
+    "The local model",
+  ).catch((cause: unknown) => {
+    throw new CadreError("no_model", messageOf(cause), { cause });
   });
   const quiet = { logLevel: library.LlamaLogLevel.disabled, progressLogs: false };
   const llama = await library
@@ -59,7 +63,7 @@ export async function loadEngine(
       customWrapperSettings: { qwen: { thoughts: "discourage" } },
     });
     return {
-      async complete({ history, grammar, maxTokens, temperature }, signal) {
+      async complete({ history, grammar, maxTokens, temperature, onText }, signal) {
         const { contextText, stopGenerationTriggers } = template.generateContextState({
           chatHistory: history,
         });
@@ -81,6 +85,7 @@ export async function loadEngine(
           // By default it keeps a tenth of the context free, and cuts the prompt's start to do so.
           contextShiftSize: 1,
           customStopTriggers: stopGenerationTriggers,
+          onTextChunk: onText,
           onToken: (tokens) => {
             outputTokens += tokens.length;
           },

@@ -109,18 +109,14 @@ export function jsonGrammar(schema: JsonObject): string {
   return rules.text(rules.of(schema, schema));
 }
 
-/**
- * Any text, then up to eight calls; or with `mustCall`, one call alone.
- * The text cannot hold `<tool_`, so every call that is begun is a valid one.
- */
-export function toolGrammar(tools: { name: string; inputSchema: JsonObject }[], mustCall = false): string {
+/** Any text, then up to eight calls. The text cannot hold `<tool_`, so every call that is begun is a valid one. */
+export function toolGrammar(tools: { name: string; inputSchema: JsonObject }[]): string {
   const rules = new Rules();
   const choices = tools.map(({ name, inputSchema }) => {
     const schema = { type: "object", ...inputSchema };
     return `${constant(name)} ${literal(', "arguments": ')} ${rules.of(schema, schema)}`;
   });
   const call = rules.add(String.raw`"<tool_call>\n{\"name\": " (${choices.join(" | ")}) "}\n</tool_call>"`);
-  if (mustCall) return rules.text(call);
   const text = rules.add('[^<] | "<" ([^t] | "t" ([^o] | "o" ([^o] | "o" ([^l] | "l" [^_]))))');
   return rules.text(String.raw`${text}* (${call} ("\n" ${call}){0,7})?`);
 }

@@ -1,20 +1,19 @@
 import type { ChatHistoryItem } from "node-llama-cpp";
 import type { Message, ModelRequest, ToolOffer } from "../core/model.js";
+import type { ToolNames } from "../core/tool-names.js";
 import { jsonGrammar, toolGrammar } from "./grammar.js";
 import { withInstruction, withSchema } from "./prompt.js";
 import type { RawReply } from "./reply.js";
-import type { ToolNames } from "./tool-names.js";
+import { portableSchema } from "./tool-schemas.js";
 
 // Tools are offered, called and answered in the tags that Qwen and most small open models were trained on.
 const callText = (name: string, args: string) =>
   `<tool_call>\n{"name": "${name}", "arguments": ${args}}\n</tool_call>`;
 const CALL = /<tool_call>\n\{"name": "([\w-]+)", "arguments": ([^\n]*?)(?:\}\n<\/tool_call>|\n[^\n]*$|$)/g;
 
-function toolInstruction(tools: ToolOffer[], tiny: boolean): string {
+function toolInstruction(tools: ToolOffer[]): string {
   const lines = tools.map(({ name, description, inputSchema: parameters }) =>
-    tiny
-      ? `${name}: ${description}`
-      : JSON.stringify({ type: "function", function: { name, description, parameters } }),
+    JSON.stringify({ type: "function", function: { name, description, parameters } }),
   );
   const example = callText("the tool's name", "{...}");
   return `# Tools\n\n<tools>\n${lines.join("\n")}\n</tools>\n\nTo call a tool, write:\n${example}\nWhen you need no more tools, answer in plain text.`;
@@ -38,22 +37,23 @@ function toHistory(messages: Message[], names: ToolNames): ChatHistoryItem[] {
   return [...history, { type: "model", response: [] }];
 }
 
-/**
- * The conversation that a local model continues, and the grammar that its reply must follow.
- * A `tiny` model is shown no JSON Schema: it copies from one, and the grammar holds it to the shape.
- */
-export function localPrompt(request: ModelRequest, names: ToolNames, tiny = false) {
+/** The conversation that a local model continues, and the grammar that its reply must follow. */
+export function localPrompt(request: ModelRequest, names: ToolNames) {
   const { messages, schema } = request;
-  const tools = (request.tools ?? []).map((tool) => ({ ...tool, name: names.outward(tool.name) }));
+  const tools = (request.tools ?? []).map((tool) => ({
+    ...tool,
+    name: names.outward(tool.name),
+    inputSchema: portableSchema(tool.inputSchema),
+  }));
   if (schema)
     return {
-      history: toHistory(tiny ? messages : withSchema(messages, schema), names),
+      history: toHistory(request.schemaInPrompt ? messages : withSchema(messages, schema), names),
       grammar: jsonGrammar(schema),
     };
   if (tools.length === 0) return { history: toHistory(messages, names), grammar: undefined };
   return {
-    history: toHistory(withInstruction(messages, toolInstruction(tools, tiny)), names),
-    grammar: toolGrammar(tools, request.mustCall),
+    history: toHistory(withInstruction(messages, toolInstruction(tools)), names),
+    grammar: toolGrammar(tools),
   };
 }
 

@@ -1,31 +1,29 @@
-import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
-import type { Model, ModelRequest } from "../core/model.js";
+import type { Model } from "../core/model.js";
 import type { ModelSettings, Settings } from "../core/settings.js";
+import { toolNames } from "../core/tool-names.js";
 import { untilAborted, withDeadline } from "./deadline.js";
 import { type Engine, loadEngine } from "./engine.js";
 import { localPrompt, readLocalCalls } from "./local-prompt.js";
 import { readReply } from "./reply.js";
-import { toolNames } from "./tool-names.js";
+import { textStream } from "./text-stream.js";
 import { findWeights, type Progress } from "./weights.js";
 
 const DEFAULTS = { contextTokens: 8192, maxTokens: 1024, temperature: 0 };
 
-/** A file this small holds well under a billion weights. */
-const TINY_BYTES = 400 * 2 ** 20;
+type Call = Parameters<Model["call"]>;
 
-type Named = ModelSettings & { tiny: boolean };
-
-async function ask(engine: Engine, request: ModelRequest, settings: Named, signal: AbortSignal) {
+async function ask(engine: Engine, settings: ModelSettings, ...[request, signal, onText]: Call) {
   const { maxTokens = DEFAULTS.maxTokens, temperature = DEFAULTS.temperature } = settings;
   const names = toolNames(request.tools);
-  const done = await engine.complete(
-    { ...localPrompt(request, names, settings.tiny), maxTokens, temperature },
-    signal,
-  );
+  const stream = textStream(request, signal, onText);
+  const job = { ...localPrompt(request, names), maxTokens, temperature, onText: stream?.write };
+  const done = await engine.complete(job, signal);
   const parts = request.tools?.length ? readLocalCalls(done.text) : { text: done.text.trim(), calls: [] };
-  return readReply({ ...done, ...parts }, request, names, settings);
+  const reply = readReply({ ...done, ...parts }, request, names, settings);
+  stream?.end(reply);
+  return reply;
 }
 
 /** Models that run in this process. Entries that name the same file and context size share one copy in memory. */
@@ -38,31 +36,29 @@ export function localModels(place: Pick<Settings, "env" | "dir">, progress?: Pro
   function open(settings: ModelSettings): Model {
     const weights = findWeights(settings.model, place);
     const { contextTokens = DEFAULTS.contextTokens, timeout } = settings;
-    const tiny = (statSync(weights.file, { throwIfNoEntry: false })?.size ?? TINY_BYTES) < TINY_BYTES;
     const named = {
       ...settings,
-      tiny,
       model: `local/${basename(weights.file)}`,
       price: settings.price ?? { input: 0, output: 0 },
     };
     const name = `The model "${named.model}"`;
     const key = `${contextTokens} ${weights.file}`;
 
-    async function takeTurn(request: ModelRequest, signal: AbortSignal) {
+    async function takeTurn(...[request, signal, onText]: Call) {
       signal.throwIfAborted();
       closing.signal.throwIfAborted();
       const loading = engines.get(key) ?? loadEngine(weights, contextTokens, closing.signal, progress);
       engines.set(key, loading);
       loading.catch(() => engines.delete(key));
       const engine = await loading;
-      return withDeadline({ name, timeout }, signal, (own) => ask(engine, request, named, own));
+      return withDeadline({ name, timeout }, signal, (own) => ask(engine, named, request, own, onText));
     }
 
     return {
+      name: settings.model,
       contextTokens,
-      tiny,
-      async call(request, signal) {
-        const turn = lastTurn.then(() => takeTurn(request, signal));
+      async call(request, signal, onText) {
+        const turn = lastTurn.then(() => takeTurn(request, signal, onText));
         lastTurn = turn.catch(() => {});
         return untilAborted(turn, signal).catch((cause: unknown) => {
           if (signal.aborted || isCadreError(cause)) throw cause;

@@ -5,6 +5,7 @@ import type { ModelSettings, Settings } from "../core/settings.js";
 import { findEndpoint } from "./endpoint.js";
 import { withFallback } from "./fallback.js";
 import { localModels } from "./local.js";
+import { Pace } from "./pace.js";
 import { compatible } from "./providers.js";
 import { remoteModel } from "./remote.js";
 import { isLocal, type Progress } from "./weights.js";
@@ -20,19 +21,27 @@ export interface ModelOptions {
 }
 
 /** Used when there is a key or an endpoint and nothing names a model. */
-const USUAL_MODEL = "gpt-5-mini";
+const USUAL_MODEL = "gpt-6.1-terra";
 
 const NO_MODEL =
   "No model is set. Set OPENAI_API_KEY (with OPENAI_BASE_URL and CADRE_MODEL for another provider), " +
   "add `models.default` to cadre.yaml, or use `--model local`, which needs no key.";
 
+const NO_NAME =
+  "No model is set. To use ANTHROPIC_API_KEY, name one of its models, as in CADRE_MODEL=anthropic/claude-sonnet-5.";
+
 const isChatModel = (given: object): given is BaseChatModel => "invoke" in given;
 const isModel = (given: object): given is Model => "call" in given && !isChatModel(given);
 
 function fromLangChain(chat: BaseChatModel): Model {
+  const pace = new Pace();
   return {
     contextTokens: chat.profile?.maxInputTokens ?? compatible.contextTokens,
-    call: async (request, signal) => (await import("./langchain.js")).callChatModel(chat, request, signal),
+    vision: chat.profile?.imageInputs ?? true,
+    async call(request, signal, onText) {
+      const { callChatModel } = await import("./langchain.js");
+      return pace.keep(signal, () => callChatModel(chat, request, signal, onText));
+    },
   };
 }
 
@@ -55,7 +64,7 @@ export function openModels(
     if (entry) return entry === name ? (written.get(name) ?? { model: name }) : entry;
     if (name !== "default") return { model: name };
     const named = env.CADRE_MODEL?.trim() || (env.OPENAI_API_KEY || env.OPENAI_BASE_URL ? USUAL_MODEL : "");
-    if (!named) throw new CadreError("no_model", NO_MODEL);
+    if (!named) throw new CadreError("no_model", env.ANTHROPIC_API_KEY ? NO_NAME : NO_MODEL);
     return named === name ? { model: name } : named;
   }
 

@@ -3,12 +3,18 @@ import type { JsonObject } from "../core/json.js";
 /** Ways to ask for a structured reply, best first. With `text` only the prompt asks. */
 export type Format = "json_schema" | "json_object" | "text";
 
+export type Api = "chat" | "responses" | "messages";
+
 export interface Provider {
   /** Its variables are this with `_API_KEY` and `_BASE_URL`. */
   variables: string;
   baseUrl?: string;
   /** Recognises the provider in a URL that the user gave. */
   host?: RegExp;
+  /** What it is spoken to in at that host. Anywhere else it is Chat Completions. */
+  api?: Api;
+  /** Its name in the table of prices. */
+  listedAs?: string;
   /** A server that people run themselves, which needs no key. */
   selfHosted?: boolean;
   /** Its model names have a maker's name in front, which is not ours to take off. */
@@ -43,13 +49,19 @@ export const openAi = {
   ...openAiLike,
   baseUrl: "https://api.openai.com/v1",
   host: /(^|\.)api\.openai\.com$/,
+  api: "responses",
 } satisfies Provider;
 
 /** Every difference between providers, by the prefix of a model's name. */
 export const providers = new Map<string, Provider>(
   Object.entries({
     openai: openAi,
-    azure: { ...openAiLike, variables: "AZURE_OPENAI", host: /\.(openai|services\.ai)\.azure\.com$/ },
+    azure: {
+      ...openAiLike,
+      listedAs: "azure",
+      variables: "AZURE_OPENAI",
+      host: /\.(openai|services\.ai)\.azure\.com$/,
+    },
     dashscope: {
       ...compatible,
       variables: "DASHSCOPE",
@@ -64,6 +76,7 @@ export const providers = new Map<string, Provider>(
       variables: "DEEPSEEK",
       baseUrl: "https://api.deepseek.com",
       host: /^api\.deepseek\.com$/,
+      listedAs: "deepseek",
       formats: ["json_object", "text"],
       onMessage: { reasoning_content: "" },
     },
@@ -80,6 +93,7 @@ export const providers = new Map<string, Provider>(
       variables: "ANTHROPIC",
       baseUrl: "https://api.anthropic.com/v1",
       host: /^api\.anthropic\.com$/,
+      api: "messages",
       contextTokens: 200_000,
       // It takes strict schemas only, and those allow no optional property or open object.
       formats: ["text"],
@@ -89,6 +103,7 @@ export const providers = new Map<string, Provider>(
       variables: "OPENROUTER",
       baseUrl: "https://openrouter.ai/api/v1",
       host: /^openrouter\.ai$/,
+      listedAs: "openrouter",
       gateway: true,
     },
     ollama: { ...selfHosted, variables: "OLLAMA", baseUrl: "http://localhost:11434/v1", contextTokens: 4096 },

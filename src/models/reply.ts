@@ -1,56 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
+import { findJson, parseJson } from "../core/find-json.js";
+import { asText, isObject, type JsonObject, stringsIn } from "../core/json.js";
 import type { ModelReply, ModelRequest, ToolCall } from "../core/model.js";
-import type { ModelSettings } from "../core/settings.js";
-import type { ToolNames } from "./tool-names.js";
+import type { ToolNames } from "../core/tool-names.js";
+import { costOf, type Tokens } from "./prices.js";
+import { withoutThinking } from "./thinking.js";
 
 /** A reply as an endpoint gave it. */
-export interface RawReply {
+export interface RawReply extends Partial<Tokens> {
   text: string;
-  calls: { id?: string | null; name: string; args?: unknown }[];
-  /** Why the model would not answer. */
-  refusal?: string;
+  calls: { id?: string; name?: string; args?: unknown }[];
   truncated?: boolean;
   replay?: JsonObject;
-  inputTokens?: number | null;
-  outputTokens?: number | null;
-  costUsd?: number | null;
-}
-
-function parse(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Each outermost bracketed span, in one pass. One that never closes hides what it holds: a part is not the reply. */
-function* bracketed(text: string): Generator<string> {
-  let [start, depth, quoted] = [0, 0, false];
-  for (let at = 0; at < text.length; at++) {
-    const char = text[at];
-    if (quoted) {
-      if (char === "\\") at++;
-      else if (char === '"') quoted = false;
-    } else if (char === '"') quoted = depth > 0;
-    else if (char === "{" || char === "[") {
-      if (depth++ === 0) start = at;
-    } else if ((char === "}" || char === "]") && depth > 0 && --depth === 0) yield text.slice(start, at + 1);
-  }
-}
-
-/** The JSON in a reply: all of it, else its last fenced block, else the longest value among its words. */
-export function findJson(text: string): Json | undefined {
-  const whole = parse(text);
-  if (whole !== undefined) return whole;
-  const fenced = text.split(/^ *```\w* *\r?$/m).filter((_, index) => index % 2 === 1);
-  const spans = [...bracketed(text)].sort((a, b) => b.length - a.length);
-  for (const candidate of [...fenced.reverse(), ...spans]) {
-    const value = parse(candidate);
-    if (value !== undefined) return value;
-  }
-  return undefined;
+  fault?: string;
+  costUsd?: number;
 }
 
 /** Four characters to a token, for a model that reports no usage: limits must still be reached. */
@@ -67,50 +30,74 @@ export function estimateUsage(request: ModelRequest, reply: Pick<ModelReply, "te
   };
 }
 
+/** JSON allows no line break or tab inside a string, and models write them there. */
+const escaped = (text: string) =>
+  text.replace(/"(?:[^"\\]|\\.)*"?/gs, (string) =>
+    string.replace(/[\n\r\t]/g, (char) => JSON.stringify(char).slice(1, -1)),
+  );
+
+/** Only slips that have one reading are mended. Nothing is added to arguments that stop short. */
 function readArguments(args: unknown): ToolCall["args"] {
   if (isObject(args)) return args;
   const text = asText(args);
-  const value = text.trim() === "" ? {} : parse(text);
-  return isObject(value) ? value : text;
+  // Some gateways stream an empty object before the real one.
+  const bare = text.trim().replace(/^```(?:json)?\s*|```$|^\{\}(?=\{)/g, "");
+  const value = /^(null|\[\])?$/.test(bare) ? {} : (parseJson(bare) ?? parseJson(escaped(bare)));
+  const decoded = typeof value === "string" ? parseJson(value) : value;
+  return isObject(decoded) ? decoded : text;
 }
 
-/** Servers that have no parser for a model's reasoning leave it at the start of the text. */
-function withoutThinking(text: string): string {
-  if (!text.trimStart().startsWith("<think>")) return text;
-  const end = text.indexOf("</think>");
-  return end < 0 ? "" : text.slice(end + "</think>".length).trimStart();
+const CALL_MARKUP =
+  /<\/parameter>\s*<parameter[ =]|<\/?arg_(?:key|value)>|<\/tool_call>|[|｜‖]DSML[|｜‖]|<\|(?:im_end|channel|call)\|>|^<think>/;
+
+/** A server's parser may leave a call's own markup, and the next argument with it, inside a value. */
+function leakIn(calls: ToolCall[], { messages }: ModelRequest): string | undefined {
+  const values = calls.flatMap(({ args }) => (isObject(args) ? [...stringsIn(args)] : []));
+  const markup = values.map((value) => CALL_MARKUP.exec(value)?.[0]).find(Boolean);
+  // Markup that the model has been given is data, which it may pass on.
+  return markup && !messages.some(({ role, text }) => role !== "assistant" && text.includes(markup))
+    ? "An argument held the markup of a tool call or of your reasoning, so nothing was called. Call again, with plain values."
+    : undefined;
 }
 
 export function readReply(
   raw: RawReply,
   request: ModelRequest,
   names: ToolNames,
-  { model, price }: Pick<ModelSettings, "model" | "price">,
+  { model, ...tariff }: { model: string } & Parameters<typeof costOf>[2],
 ): ModelReply {
   const text = withoutThinking(raw.text);
   const ids = new Set<string>();
-  const toolCalls = raw.calls.map((call) => {
+  const toolCalls = raw.calls.map((call, index) => {
     // Some servers send no id, or the same one for each call, and results are matched by it.
-    const id = call.id && !ids.has(call.id) ? call.id : `call_${randomUUID().slice(0, 8)}`;
+    // Nine letters and digits make one that every server takes back, Mistral's included.
+    const id = call.id && !ids.has(call.id) ? call.id : randomUUID().slice(-9);
     ids.add(id);
-    // Empty arguments mean "none", unless the reply ended before they were written.
-    const args = raw.truncated && call.args === "" ? "" : readArguments(call.args);
-    return { id, name: names.inward(call.name), args };
+    // The last call of a reply that was cut off is whole only if its own text shows that. Empty arguments
+    // may not have been written yet, and ones that come parsed may have been mended.
+    const isCut =
+      raw.truncated && index === raw.calls.length - 1 && (isObject(call.args) || !asText(call.args).trim());
+    return {
+      id,
+      name: names.inward(call.name ?? ""),
+      args: isCut ? asText(call.args) : readArguments(call.args),
+    };
   });
   const value = request.schema && findJson(text);
   const estimate = () => estimateUsage(request, { text: raw.text, toolCalls });
   const inputTokens = raw.inputTokens ?? estimate().inputTokens;
   const outputTokens = raw.outputTokens ?? estimate().outputTokens;
-  const costUsd = price
-    ? (inputTokens * price.input + outputTokens * price.output) / 1e6
-    : (raw.costUsd ?? null);
+  const { cachedTokens } = raw;
+  const cost = costOf({ ...raw, inputTokens, outputTokens }, raw.costUsd, tariff);
+  const leak = leakIn(toolCalls, request);
   return {
-    text,
-    toolCalls,
+    text: leak ? "(a call that could not be read)" : text,
+    toolCalls: leak ? [] : toolCalls,
+    ...((leak ?? raw.fault) && { fault: leak ?? raw.fault }),
     ...(value !== undefined && { value }),
     ...(raw.truncated && { truncated: true }),
-    ...(raw.replay && { replay: raw.replay }),
+    ...(raw.replay && !leak && { replay: raw.replay }),
     model,
-    usage: { inputTokens, outputTokens, costUsd },
+    usage: { inputTokens, outputTokens, ...(cachedTokens && { cachedTokens }), ...cost },
   };
 }

@@ -1,8 +1,10 @@
 import { CadreError } from "../core/errors.js";
+import { findJson } from "../core/find-json.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Model, ModelReply, ModelRequest } from "../core/model.js";
 import { untilAborted } from "./deadline.js";
-import { estimateUsage, findJson } from "./reply.js";
+import { estimateUsage } from "./reply.js";
+import { textStream } from "./text-stream.js";
 
 /** Text; a structured reply such as a plan; tool calls; an error to throw; or a function that gives one. */
 export type ScriptedReply =
@@ -48,8 +50,9 @@ export function scriptedModel(script: Script): ScriptedModel {
 
   return {
     contextTokens: 128_000,
+    vision: true,
     requests,
-    async call(request, signal): Promise<ModelReply> {
+    async call(request, signal, onText): Promise<ModelReply> {
       signal.throwIfAborted();
       const number = requests.push(structuredClone(request));
       const reply = await untilAborted(next(request), signal);
@@ -60,6 +63,9 @@ export function scriptedModel(script: Script): ScriptedModel {
         name: tool,
         args: structuredClone(args),
       }));
+      const stream = textStream(request, signal, onText);
+      for (const word of text.split(/(?<=\S)(?=\s)/)) stream?.write(word);
+      stream?.end({ text });
       const value = request.schema && findJson(text);
       const usage = { ...estimateUsage(request, { text, toolCalls }), costUsd: null };
       return { text, toolCalls, ...(value !== undefined && { value }), model: "scripted", usage };

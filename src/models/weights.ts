@@ -5,7 +5,8 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { CadreError } from "../core/errors.js";
-import type { Settings } from "../core/settings.js";
+import type { Env, Settings } from "../core/settings.js";
+import { fetchWith } from "../servers/remote/proxy.js";
 import { readFault } from "./faults.js";
 
 export type Progress = (download: { name: string; receivedBytes: number; totalBytes: number }) => void;
@@ -13,11 +14,11 @@ export type Progress = (download: { name: string; receivedBytes: number; totalBy
 /** A GGUF file, and where to get it if it is not there yet. */
 export interface Weights {
   file: string;
-  download?: { name: string; url: string };
+  download?: { name: string; url: string; env: Env };
 }
 
-/** Apache-2.0, 1.8 GB, trained to call tools, and quick enough on a laptop's processor. */
-const DEFAULT = "hf:Qwen/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0.gguf";
+/** Apache-2.0, 1.5 GB, trained to call tools, and quick enough on a laptop's processor. */
+const DEFAULT = "hf:ibm-granite/granite-3.3-2b-instruct-GGUF/granite-3.3-2b-instruct-Q4_K_M.gguf";
 const ON_HUB = /^hf:(\w[\w.-]*\/\w[\w.-]*)\/((?:\w[\w.-]*\/)*\w[\w.-]*\.gguf)$/;
 const INSTEAD = "Or name a file that you have, as `local/./model.gguf`.";
 
@@ -29,7 +30,7 @@ export function findWeights(model: string, { env, dir }: Pick<Settings, "env" | 
   if (repository && path) {
     const cache = env.XDG_CACHE_HOME || env.LOCALAPPDATA || join(homedir(), ".cache");
     const hub = (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "");
-    const download = { name: `${repository}/${path}`, url: `${hub}/${repository}/resolve/main/${path}` };
+    const download = { name: `${repository}/${path}`, url: `${hub}/${repository}/resolve/main/${path}`, env };
     return { file: join(cache, "cadre", "models", repository, path), download };
   }
   const file = resolve(dir, source.replace(/^~(?=[\\/])/, homedir()));
@@ -41,10 +42,10 @@ export function findWeights(model: string, { env, dir }: Pick<Settings, "env" | 
 /** Downloads the file unless it is there. It gets its name only when whole, so a part is never loaded. */
 export async function fetchWeights({ file, download }: Weights, signal: AbortSignal, progress?: Progress) {
   if (!download || existsSync(file)) return;
-  const { name, url } = download;
+  const { name, url, env } = download;
   const part = `${file}.${randomUUID().slice(0, 8)}.part`;
   try {
-    const response = await fetch(url, { signal, headers: { "accept-encoding": "identity" } });
+    const response = await fetchWith(env)(url, { signal, headers: { "accept-encoding": "identity" } });
     if (!response.ok || !response.body) {
       await response.body?.cancel();
       throw new Error(`HTTP ${response.status}`);

@@ -5,7 +5,7 @@ import spawn from "cross-spawn";
 const WINDOWS = process.platform === "win32";
 const TAIL_LENGTH = 2000;
 
-// Its input closes when this process ends, however that happens. The group then has two seconds to finish.
+// The watchdog's input closes when this process ends, however that happens. The group then has two seconds to finish.
 const WATCHDOG = `read _
 for signal in TERM KILL; do
   for _ in 1 2 3 4 5 6 7 8 9 10; do kill -s 0 -- -$0 || exit; sleep 0.2; done
@@ -83,7 +83,7 @@ export class Child {
     for (const stream of this.process.stdio) (stream as Socket | null)?.unref();
   }
 
-  /** Closes its input, which asks it to finish, and insists if it does not. */
+  /** Closes its input, which asks it to finish, and kills it if it does not. */
   async stop(): Promise<void> {
     this.process.stdin?.end();
     const timers = [

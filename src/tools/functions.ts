@@ -1,8 +1,11 @@
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
-import { CadreError, isCadreError, messageOf } from "../core/errors.js";
+import { bigIntAsJson } from "../core/digits.js";
+import { CadreError, messageOf } from "../core/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
 import type { ToolContext, ToolResult } from "../core/tool.js";
+import { untilAborted } from "../models/deadline.js";
+import { faultOf, thrownFault } from "./doubt.js";
 import { hintsOf } from "./mcp/hints.js";
 import {
   type Call,
@@ -11,7 +14,6 @@ import {
   type Offered,
   TOO_LARGE,
   timedOut,
-  untilAborted,
   unusable,
 } from "./source.js";
 
@@ -26,14 +28,14 @@ export interface FunctionTool<Args = Record<string, unknown>> extends Hints {
 
 export type GivenTool = FunctionTool | StructuredToolInterface;
 
-/** By name. A tool is described when it is first wanted, since that may load LangChain. */
+/** The given tools by name. A tool is described when it is first wanted, since that may load LangChain. */
 export function offerFunctions(tools: GivenTool[]): Map<string, () => Promise<Offered>> {
   const offers = new Map<string, () => Promise<Offered>>();
   for (const tool of tools) {
     if (!tool?.name || !("invoke" in tool || typeof tool.run === "function")) {
       throw new CadreError("invalid_call", "A tool is a LangChain tool, or has a name and a run function.");
     }
-    // LangChain's and MCP's names for it. Ignored, it would leave the arguments undescribed and unchecked.
+    // LangChain and MCP use these names for `input`. Ignoring one would leave the arguments unchecked.
     const misnamed = ["schema", "inputSchema", "parameters"].find((key) => key in tool);
     if (misnamed && !("invoke" in tool))
       throw new CadreError("invalid_call", `The tool "${tool.name}" has \`${misnamed}\`. Name it \`input\`.`);
@@ -64,9 +66,10 @@ async function describe(given: GivenTool): Promise<Offered> {
 }
 
 async function fromLangChain(tool: StructuredToolInterface): Promise<FunctionTool> {
-  const [{ toJsonSchema }, { ToolMessage }] = await Promise.all([
+  const [{ toJsonSchema }, { ToolMessage }, { ToolInputParsingException }] = await Promise.all([
     import("@langchain/core/utils/json_schema"),
     import("@langchain/core/messages"),
+    import("@langchain/core/tools"),
   ]);
   const metadata = "metadata" in tool && isObject(tool.metadata) ? tool.metadata : {};
   return {
@@ -74,9 +77,16 @@ async function fromLangChain(tool: StructuredToolInterface): Promise<FunctionToo
     description: tool.description,
     input: toJsonSchema(tool.schema) as JsonObject,
     ...hintsOf(metadata.annotations),
-    async run(args, { signal, effectKey }) {
-      const reply = await tool.invoke(args, { signal, configurable: { effectKey } });
+    async run(args, { signal, effectKey, context }) {
+      const config = { signal, context, configurable: { effectKey } };
+      const reply = await tool.invoke(args, config).catch((error) => {
+        // LangChain checks the arguments before it calls the tool's function.
+        throw error instanceof ToolInputParsingException
+          ? faultOf(tool.name, error.message, true, error)
+          : error;
+      });
       if (!ToolMessage.isInstance(reply)) return reply;
+      // An error that is returned is judged by its words, as one that is thrown is.
       if (reply.status === "error") throw new Error(reply.text);
       return reply.text;
     },
@@ -105,8 +115,7 @@ async function run(tool: FunctionTool, args: JsonObject, call: Call): Promise<To
     return resultOf(tool.name, await untilAborted(work, signal), call);
   } catch (cause) {
     signal.throwIfAborted();
-    if (isCadreError(cause) || unanswered.has(cause)) throw cause;
-    throw new CadreError("tool_failed", `${tool.name} failed: ${messageOf(cause)}`, { cause });
+    throw unanswered.has(cause) ? cause : thrownFault(tool.name, cause, call.readOnly);
   } finally {
     clearTimeout(timer);
   }
@@ -115,7 +124,7 @@ async function run(tool: FunctionTool, args: JsonObject, call: Call): Promise<To
 function resultOf(name: string, value: unknown, call: Call): ToolResult {
   let json: string;
   try {
-    json = JSON.stringify(value) ?? "null";
+    json = JSON.stringify(value, bigIntAsJson) ?? "null";
   } catch (cause) {
     throw unusable(name, `its result is not JSON (${messageOf(cause).split("\n")[0]})`, call, cause);
   }

@@ -3,10 +3,14 @@ import { CadreError, suggest } from "../core/errors.js";
 import { shorten } from "../core/json.js";
 import { matchesTool, toolName } from "../core/permissions.js";
 import type { Settings, ToolSettings } from "../core/settings.js";
-import type { Intercept, Tool, Tools } from "../core/tool.js";
+import type { Intercept, Tool, ToolResult, Tools } from "../core/tool.js";
+import type { Workspace } from "../core/workspace.js";
+import { untilAborted } from "../models/deadline.js";
+import { thrownFault } from "./doubt.js";
 import { type GivenTool, offerFunctions } from "./functions.js";
-import { Server } from "./mcp/server.js";
-import { type Offered, untilAborted } from "./source.js";
+import { type Home, Server } from "./mcp/server.js";
+import { changedMeanwhile, type Offered } from "./source.js";
+import { isSummary } from "./summary.js";
 
 export type { FunctionTool, GivenTool } from "./functions.js";
 
@@ -19,7 +23,7 @@ interface Entry {
 
 /** The MCP servers and function tools of an organisation. Nothing is started until a tool of it is wanted. */
 export function openTools(
-  settings: Pick<Settings, "dir" | "servers" | "tools" | "env">,
+  settings: Pick<Settings, "servers" | "tools"> & Home,
   functions: GivenTool[] = [],
   intercept: Intercept = (_call, proceed) => proceed(),
 ): Tools {
@@ -51,7 +55,7 @@ export function openTools(
   }
 
   return {
-    async list(patterns) {
+    async list(patterns, workspace) {
       const named = new Set(patterns.flatMap(namedBy).filter((server) => server.missing.length === 0));
       const lists = await Promise.all([
         ...[...given].filter(([name]) => matchesTool(patterns, name)).map(([, offer]) => offer()),
@@ -61,26 +65,40 @@ export function openTools(
           ),
         ),
       ]);
-      return lists.flat().map((offered) => entryOf(offered).tool);
+      return lists
+        .flat()
+        .map(await within(workspace))
+        .map((offered) => entryOf(offered).tool);
     },
 
     missing: (pattern) => [...new Set(namedBy(pattern).flatMap((server) => server.missing))],
 
-    async call(written, args, context) {
+    async call(written, args, context, workspace) {
       context.signal.throwIfAborted();
       const name = given.has(written) ? written : toolName(written);
-      const offered = await untilAborted(find(name), context.signal);
+      const offered = (await within(workspace))(await untilAborted(find(name), context.signal));
       const { tool, own } = entryOf(offered);
+      if (context.asRead && !tool.readOnly) throw changedMeanwhile(name);
       const allowed = own.timeout === undefined ? serverOf(name)?.settings.timeoutMs : toMs(own.timeout);
       const timeoutMs = Math.min(allowed ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
       const failsWhen = own.failsWhen === undefined ? undefined : new RegExp(own.failsWhen);
-      const result = await intercept({ tool, args }, () =>
-        offered.call(args, { ...context, readOnly: tool.readOnly, timeoutMs }),
-      );
+      let answered = false;
+      const proceed = async () => {
+        const real = await offered.call(args, { ...context, readOnly: tool.readOnly, timeoutMs });
+        answered = true;
+        return real;
+      };
+      let result: ToolResult;
+      try {
+        result = await intercept({ tool, args }, proceed);
+      } catch (error) {
+        throw answered ? thrownFault(name, error, tool.readOnly) : error;
+      }
       if (failsWhen?.test(result.text)) {
         throw new CadreError("tool_failed", `${name} failed: ${shorten(result.text, 2000)}`);
       }
-      return result;
+      // The bundled servers write their text for models.
+      return !serverOf(name)?.settings.bundled && isSummary(result) ? { ...result, summary: true } : result;
     },
 
     async close() {
@@ -89,9 +107,15 @@ export function openTools(
   };
 }
 
+async function within(workspace: Workspace | undefined): Promise<(offered: Offered) => Offered> {
+  if (!workspace) return (offered) => offered;
+  const { inWorkspace } = await import("./workspace/tools.js");
+  return (offered) => inWorkspace(offered, workspace);
+}
+
 /** Each setting comes from the most specific pattern that gives it, and else from the tool itself. */
 function applySettings(offered: Offered, settings: Settings["tools"]): Entry {
-  const { name, description, inputSchema, hints } = offered;
+  const { name, description, inputSchema, hints, instructions } = offered;
   const specificity = (pattern: string) =>
     pattern.includes("*") ? pattern.replaceAll("*", "").length : Number.MAX_SAFE_INTEGER;
   const own: ToolSettings = Object.fromEntries(
@@ -109,6 +133,7 @@ function applySettings(offered: Offered, settings: Settings["tools"]): Entry {
     declaresWrites: readOnly === false,
     idempotent: readOnly === true || (own.idempotent ?? hints.idempotent ?? false),
     openWorld: own.openWorld ?? hints.openWorld ?? true,
+    ...(instructions && { instructions }),
   };
   return { tool, own };
 }

@@ -1,9 +1,7 @@
-import { setMaxListeners } from "node:events";
 import { CadreError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { ToolOffer } from "../core/model.js";
 import type { ToolContext, ToolResult } from "../core/tool.js";
-import { untilAborted as raceSignal } from "../models/deadline.js";
 
 export const MAX_RESULT_BYTES = 64 * 1024 * 1024;
 export const TOO_LARGE = `its result is larger than ${MAX_RESULT_BYTES / 1024 / 1024} MB`;
@@ -23,6 +21,7 @@ export interface Call extends ToolContext {
 /** A tool as a server or a function offers it, before the user's settings are applied. */
 export interface Offered extends ToolOffer {
   hints: Hints;
+  instructions?: string;
   call(args: JsonObject, call: Call): Promise<ToolResult>;
 }
 
@@ -33,15 +32,14 @@ export function timedOut(name: string, timeoutMs: number): CadreError {
   });
 }
 
+/** The call is tried again, and the gate then judges it by what the tool says now. */
+export const changedMeanwhile = (name: string): CadreError =>
+  new CadreError("tool_failed", `${name} was not called: it no longer says the same of what it changes.`, {
+    transient: true,
+  });
+
 /** The tool answered, but not usably. A write may well have been made, so it is not called a failure. */
 export function unusable(name: string, reason: string, call: Call, cause?: unknown): CadreError {
   const code = call.readOnly ? "tool_failed" : "connection_lost";
   return new CadreError(code, `${name} gave no usable answer: ${reason}.`, { cause });
-}
-
-/** Settles as `work` does, or rejects with the signal's reason as soon as it fires. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  // Any number of calls may share a signal, and past ten Node would warn of a leak.
-  setMaxListeners(Number.POSITIVE_INFINITY, signal);
-  return raceSignal(work, signal);
 }

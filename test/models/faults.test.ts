@@ -14,6 +14,11 @@ test.each<[string, Answer, RegExp]>([
   ["a spend limit", refusal(429, "No.", { code: "project_spend_limit_exceeded" }), /no credit/],
   ["no balance", refusal(402, "Insufficient Balance"), /no credit/],
   ["an unknown model", refusal(404, "No such model."), /No such model.*CADRE_MODEL/],
+  [
+    "a model that was shut down",
+    refusal(404, "The model `small` has been deprecated.", { code: "model_not_found" }),
+    /"small".*has been shut down.*Name a current model in CADRE_MODEL/,
+  ],
   ["too much input", refusal(400, "This model's maximum context length is 8 tokens."), /contextTokens/],
   [
     "an error in a list",

@@ -1,21 +1,32 @@
-import { getLlama } from "node-llama-cpp";
 import { afterAll, expect, test } from "vitest";
 import { jsonGrammar, toolGrammar } from "../../src/models/grammar.js";
 import { readLocalCalls } from "../../src/models/local-prompt.js";
+import { importOptional } from "../../src/servers/optional-packages.js";
 import { planSchema, query } from "./requests.js";
 
-const llama = await getLlama({ gpu: false, build: "never", skipDownload: true });
-afterAll(() => llama.dispose());
+const installed = process.env.CADRE_TEST_MODELS === "1";
+const library = installed ? await importOptional<any>("node-llama-cpp", "This test") : undefined;
+const llama = await library?.getLlama({ gpu: false, build: "never", skipDownload: true });
+afterAll(() => llama?.dispose());
 
 /** llama.cpp's own matcher is the judge, and needs no model. */
 async function allows(grammar: string, text: string): Promise<boolean> {
-  return ((await llama.createGrammar({ grammar })) as any)._testText(text);
+  return (await llama.createGrammar({ grammar }))._testText(text);
 }
 
 const step = { agent: "operations" };
 const tree = { type: "object", properties: { leaf: { type: ["integer", "null"] }, under: { $ref: "#" } } };
+const task = { required: ["agent"], properties: { agent: { enum: ["a"] }, with: { type: "object" } } };
+const wait = { required: ["wait"], properties: { wait: { type: "string" } } };
+const nested = {
+  required: ["onlyIf", "steps"],
+  properties: {
+    onlyIf: { anyOf: [{ type: "null" }, task] },
+    steps: { type: "array", items: { anyOf: [task, wait] } },
+  },
+};
 
-test.each<[any, unknown, boolean]>([
+test.runIf(installed).each<[any, unknown, boolean]>([
   [planSchema, { steps: [step] }, true],
   [
     planSchema,
@@ -37,6 +48,10 @@ test.each<[any, unknown, boolean]>([
   [{ type: "integer", minimum: 0, maximum: 1e9 }, 1000, true],
   [{ type: "string", maxLength: 100_000 }, "long", true],
   [{ anyOf: [{ const: 'a"\\' }, { type: "boolean" }] }, 'a"\\', true],
+  [nested, { onlyIf: null, steps: [{ wait: "3d" }, { agent: "a", with: { n: 1 } }] }, true],
+  [nested, { onlyIf: { agent: "a" }, steps: [] }, true],
+  [nested, { steps: [], onlyIf: null }, false],
+  [nested, { onlyIf: null, steps: [{ agent: "a", wait: "3d" }] }, false],
   [{ type: "object", additionalProperties: { type: "number" } }, { a: "1" }, false],
 ])("the grammar agrees with its schema (%#)", async (schema, value, expected) => {
   expect(await allows(jsonGrammar(schema), JSON.stringify(value))).toBe(expected);
@@ -45,7 +60,7 @@ test.each<[any, unknown, boolean]>([
 const call = (name: string, args: string) =>
   `<tool_call>\n{"name": "${name}", "arguments": ${args}}\n</tool_call>`;
 
-test("a reply with tools is text, or valid calls, and is read back", async () => {
+test.runIf(installed)("a reply with tools is text, or valid calls, and is read back", async () => {
   const grammar = toolGrammar([{ ...query, name: "data_query" }]);
   const good = call("data_query", '{"sql": "}"}');
   expect(await allows(grammar, "Write to <tom@example.com> if 1 < 2.\n")).toBe(true);
@@ -56,11 +71,4 @@ test("a reply with tools is text, or valid calls, and is read back", async () =>
     text: "Looking.",
     calls: ['{"sql": "}"}', '{"sql": "'].map((args) => ({ name: "data_query", args })),
   });
-});
-
-test("a reply that must be a call is one call, and no text", async () => {
-  const grammar = toolGrammar([{ ...query, name: "data_query" }], true);
-  const good = call("data_query", '{"sql": "select 1"}');
-  const replies = [good, "There are 12.", `Looking.\n${good}`];
-  expect(await Promise.all(replies.map((reply) => allows(grammar, reply)))).toEqual([true, false, false]);
 });

@@ -27,7 +27,7 @@ test("the model is downloaded once, with progress", async () => {
   for (const _ of [1, 2]) await fetchWeights(weights, signal, progress);
   expect(await readFile(weights.file, "utf8")).toBe("GGUF....");
   expect(service.requests.map(({ url }) => url.pathname)).toEqual([
-    "/Qwen/Qwen3-1.7B-GGUF/resolve/main/Qwen3-1.7B-Q8_0.gguf",
+    "/ibm-granite/granite-3.3-2b-instruct-GGUF/resolve/main/granite-3.3-2b-instruct-Q4_K_M.gguf",
   ]);
   expect(progress).toHaveBeenLastCalledWith(expect.objectContaining({ receivedBytes: 8, totalBytes: 8 }));
 });
@@ -48,20 +48,24 @@ test.each<[string, Reply]>([
 
 test("without the package, the message says how to install it and nothing is downloaded", async () => {
   const { service, place } = await hub({ body: "GGUF" });
-  vi.doMock("node-llama-cpp", () => Promise.reject(new Error("Cannot find package")));
-  onTestFinished(() => vi.doUnmock("node-llama-cpp"));
+  vi.stubEnv("XDG_CACHE_HOME", place.dir);
+  onTestFinished(() => void vi.unstubAllEnvs());
   await expect(ask(openModels({ ...place, models: {} }).get("local"))).rejects.toThrow(
-    "npm install node-llama-cpp",
+    "npm install --prefix",
   );
   expect(service.requests).toEqual([]);
 });
 
-test("a file that is no model is named", { timeout: 30_000 }, async () => {
-  const { place } = await hub({});
-  await writeFile(join(place.dir, "notes.gguf"), "These are notes, not weights.");
-  const model = openModels({ ...place, models: {} }).get("local/./notes.gguf");
-  await expect(ask(model)).rejects.toThrow(/notes\.gguf could not be loaded/);
-});
+test.runIf(process.env.CADRE_TEST_MODELS === "1")(
+  "a file that is no model is named",
+  { timeout: 30_000 },
+  async () => {
+    const { place } = await hub({});
+    await writeFile(join(place.dir, "notes.gguf"), "These are notes, not weights.");
+    const model = openModels({ ...place, models: {} }).get("local/./notes.gguf");
+    await expect(ask(model)).rejects.toThrow(/notes\.gguf could not be loaded/);
+  },
+);
 
 const real = [
   {

@@ -101,3 +101,14 @@ test("a refusal that is not about the format is not asked again", async () => {
   await expect(ask(model, { schema: planSchema })).rejects.toThrow("colour");
   expect(requests).toHaveLength(1);
 });
+
+test.each([
+  ["llama-server", "response_format"],
+  ["deepseek", "messages"],
+] as const)("%s is sent a schema that the prompt describes once, in %s", async (provider, field) => {
+  const answer = like(provider, () => ({ json: plan }));
+  const { model, requests } = await modelAt(answer, { model: `${provider}/small` });
+  await ask(model, { schema: planSchema, schemaInPrompt: true });
+  const { body } = requests[0]!;
+  expect(Object.keys(body).filter((key) => JSON.stringify(body[key]).includes("maxItems"))).toEqual([field]);
+});

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findJson } from "../../src/models/reply.js";
-import { toolNames } from "../../src/models/tool-names.js";
+import { findJson } from "../../src/core/find-json.js";
+import { toolNames } from "../../src/core/tool-names.js";
 import { ask, modelAt, planSchema, query } from "./requests.js";
 
 test.each([

@@ -44,8 +44,15 @@ export function ask(
   model: Model,
   request: Partial<ModelRequest> = {},
   signal = new AbortController().signal,
+  onText?: (delta: string) => void,
 ) {
-  return model.call({ agent: "clerk", purpose: "think", messages: question, ...request }, signal);
+  return model.call({ agent: "clerk", purpose: "think", messages: question, ...request }, signal, onText);
+}
+
+/** Asks with a listener, and gives the pieces that it heard beside the reply. */
+export async function listen(model: Model, request: Partial<ModelRequest> = {}) {
+  const pieces: string[] = [];
+  return { pieces, reply: await ask(model, request, undefined, (delta) => pieces.push(delta)) };
 }
 
 /** The conversation after `reply` and its tools' results, as it comes back from a checkpoint. */
@@ -60,14 +67,14 @@ export function after({
   );
 }
 
-export async function serve(answer: Answerer) {
-  const server = await startModelServer(answer);
+export async function serve(answer: Answerer, streams = true) {
+  const server = await startModelServer(answer, { streams });
   onTestFinished(server.close);
   return server;
 }
 
-export async function modelAt(answer: Answerer, settings: Partial<ModelSettings> = {}) {
-  const { url, requests } = await serve(answer);
+export async function modelAt(answer: Answerer, settings: Partial<ModelSettings> = {}, streams = true) {
+  const { url, requests } = await serve(answer, streams);
   const entry = { model: "small", baseUrl: url, apiKey: "secret-key-1", ...settings };
   return { model: openModels({ models: { default: entry }, env: {}, dir: "." }).get(), requests };
 }

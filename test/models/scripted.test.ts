@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scriptedModel } from "../../src/testing.js";
-import { ask, planSchema, question } from "./requests.js";
+import { ask, listen, planSchema, query, question } from "./requests.js";
 
 test("each agent gets its own replies, in order", async () => {
   const fault = new Error("down");
@@ -37,4 +37,9 @@ test("a reply that never comes gives way to the signal", async () => {
   const call = ask(scriptedModel({ clerk: () => new Promise(() => {}) }), {}, controller.signal);
   controller.abort("stop");
   await expect(call).rejects.toBe("stop");
+});
+
+test("text is streamed word by word", async () => {
+  const { pieces } = await listen(scriptedModel({ clerk: ["There are 12."] }), { tools: [query] });
+  expect(pieces).toEqual(["There", " are", " 12."]);
 });

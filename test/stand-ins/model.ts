@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders } from "node:http";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 
@@ -23,6 +23,8 @@ export interface Raw {
   status: number;
   headers?: Record<string, string>;
   body?: unknown;
+  /** Server-sent events in place of a body. A function among them is awaited, and may end the response. */
+  events?: unknown[];
 }
 
 export type Answer = string | Said | Raw;
@@ -66,23 +68,68 @@ function success(said: Said, path: string, number: number) {
   };
 }
 
+export const delta = (fields: object, finishReason: string | null = null) => ({
+  choices: [{ index: 0, delta: fields, finish_reason: finishReason }],
+});
+
+const words = (text: unknown) => (typeof text === "string" ? text.split(/(?= )/) : []);
+
+/** A whole reply as the events that OpenAI would stream: text and arguments come word by word. */
+function eventsOf(whole: any, request: any): unknown[] {
+  if (whole.output) {
+    const text = whole.output.find((item: any) => item.type === "message")?.content[0].text;
+    return [
+      { type: "response.created", response: { ...whole, status: "in_progress", output: [], usage: null } },
+      ...words(text).map((delta) => ({ type: "response.output_text.delta", content_index: 0, delta })),
+      { type: "response.completed", response: whole },
+    ];
+  }
+  const { content, tool_calls: calls = [], ...rest } = whole.choices[0].message;
+  return [
+    delta(rest),
+    ...words(content).map((content) => delta({ content })),
+    ...calls.flatMap((call: any, index: number) => [
+      delta({ tool_calls: [{ ...call, index, function: { name: call.function.name, arguments: "" } }] }),
+      ...words(call.function.arguments).map((word) =>
+        delta({ tool_calls: [{ index, function: { arguments: word } }] }),
+      ),
+    ]),
+    delta({}, whole.choices[0].finish_reason),
+    ...(request.stream_options?.include_usage ? [{ choices: [], usage: whole.usage }] : []),
+    "[DONE]",
+  ];
+}
+
+async function sendEvents(response: ServerResponse, events: unknown[]) {
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (const event of events) {
+    if (typeof event === "function") await event(response);
+    else response.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
+  }
+  response.end();
+}
+
 /**
- * An OpenAI-compatible endpoint on loopback, without streaming, whose replies come from `answer`.
+ * An OpenAI-compatible endpoint on loopback, whose replies come from `answer`. It streams when a request
+ * asks for that, unless `streams` is false: then it answers every request with plain JSON.
  * Each reports 10 tokens in and 5 out. `env` is what points Cadre at it.
  */
-export async function startModelServer(answer: Answerer) {
+export async function startModelServer(answer: Answerer, { streams = true } = {}) {
   const requests: ModelCall[] = [];
   const server = createServer(async (incoming, response) => {
     let raw: Raw;
     try {
-      const call = { path: incoming.url!, headers: incoming.headers, body: await json(incoming) };
+      const body: any = incoming.method === "GET" ? {} : await json(incoming);
+      const call = { path: incoming.url!, headers: incoming.headers, body };
       const number = requests.push(call);
       const given = await answer(call.body, call);
       const said = typeof given === "string" ? { text: given } : given;
       raw = "status" in said ? said : { status: 200, body: success(said, call.path, number) };
+      if (streams && call.body.stream && !("status" in said)) raw.events = eventsOf(raw.body, call.body);
     } catch (error) {
       raw = refusal(400, `The stand-in threw: ${error}`);
     }
+    if (raw.events) return sendEvents(response, raw.events);
     response.writeHead(raw.status, { "content-type": "application/json", ...raw.headers });
     response.end(typeof raw.body === "string" ? raw.body : JSON.stringify(raw.body));
   });

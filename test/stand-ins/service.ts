@@ -7,6 +7,7 @@ export interface Request {
   method: string;
   url: URL;
   headers: IncomingHttpHeaders;
+  body: string;
   /** The parsed body, or undefined if it is not JSON. */
   json: any;
 }
@@ -34,11 +35,13 @@ export async function startService(handle: (request: Request) => Reply) {
   const requests: Request[] = [];
   const faults: { fault: Fault; applied: boolean }[] = [];
   const server = createServer(async (incoming, response) => {
+    const body = await text(incoming).catch(() => "");
     const request = {
       method: incoming.method!,
       url: new URL(incoming.url!, url),
       headers: incoming.headers,
-      json: parse(await text(incoming).catch(() => "")),
+      body,
+      json: parse(body),
     };
     requests.push(request);
     const next = faults.shift();
@@ -46,10 +49,10 @@ export async function startService(handle: (request: Request) => Reply) {
     const reply = next?.fault ?? handle(request);
     if (reply === "hang") return;
     if (reply === "drop") return void response.destroy();
-    const { status = 200, headers, body = "" } = reply;
-    const raw = typeof body === "string" || body instanceof Uint8Array;
+    const { status = 200, headers, body: sent = "" } = reply;
+    const raw = typeof sent === "string" || sent instanceof Uint8Array;
     response.writeHead(status, { "content-type": raw ? "text/plain" : "application/json", ...headers });
-    response.end(raw ? body : JSON.stringify(body));
+    response.end(raw ? sent : JSON.stringify(sent));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

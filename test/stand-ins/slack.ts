@@ -8,6 +8,8 @@ export async function startSlack() {
   const service = await startService(({ method, url, json }) => {
     if (url.pathname !== HOOK) return { status: 404, body: "no_service" };
     if (method !== "POST" || !json) return { status: 400, body: "invalid_payload" };
+    // Users report this of webhooks. Slack's reference does not say so.
+    if (json.blocks?.some(({ type }: any) => type === "markdown")) return { status: 500 };
     if (!json.text) return { status: 400, body: "no_text" };
     messages.push(json.text.slice(0, 40_000));
     return { body: "ok" };

@@ -18,14 +18,17 @@ const refusal = (responseCode: number, message: string) =>
 export async function startSmtp({ onMessage = (_message: Received): unknown => undefined } = {}) {
   const messages: Received[] = [];
   const faults: Fault[] = [];
+  /** The access tokens that it takes by XOAUTH2. */
+  const tokens = new Set<string>();
   const sockets = new Set<Socket>();
   const server = new SMTPServer({
     disabledCommands: ["STARTTLS"],
     allowInsecureAuth: true,
+    authMethods: ["PLAIN", "LOGIN", "XOAUTH2"],
     disableReverseLookup: true,
     closeTimeout: 1,
-    onAuth({ username, password }, _session, done) {
-      if (username === USER && password === PASS) done(null, { user: username });
+    onAuth({ username, password, accessToken }, _session, done) {
+      if (username === USER && (password === PASS || tokens.has(accessToken))) done(null, { user: username });
       else done(refusal(535, "Authentication failed"));
     },
     onRcptTo({ address }, _session, done) {
@@ -56,6 +59,7 @@ export async function startSmtp({ onMessage = (_message: Received): unknown => u
   const SMTP_PORT = String((listener.address() as AddressInfo).port);
   return {
     messages,
+    tokens,
     env: {
       SMTP_HOST: "127.0.0.1",
       SMTP_PORT,

@@ -38,10 +38,12 @@ test("a function's own CadreError, an unanswered question and an abort pass unch
 });
 
 test("a write that overruns, or returns what is not JSON, is not reported as failed", async () => {
+  const circle: object[] = [];
+  circle.push(circle);
   const { call } = open({}, { tools: { slow: { timeout: "20ms" } } }, [
     named("slow", () => new Promise(() => {})),
-    named("write", () => 1n),
-    named("read", () => 1n, { readOnly: true }),
+    named("write", () => circle),
+    named("read", () => circle, { readOnly: true }),
   ]);
   await expect(call("slow")).rejects.toMatchObject(fault("timed_out"));
   await expect(call("write")).rejects.toMatchObject(fault("connection_lost", "not JSON"));

@@ -25,6 +25,7 @@ export function open(servers: any, settings: any = {}, functions: any[] = []) {
   const call = (name: string, args = {}, context = {}): Promise<any> =>
     tools.call(name, args, {
       signal: new AbortController().signal,
+      context: {},
       progress() {},
       ask: async () => undefined,
       ...context,

@@ -157,3 +157,10 @@ test("closing does not wait for a server that is still starting", async () => {
   expect(await listing).toMatchObject(fault("server_unavailable", "closed"));
   expect(alive(Number(log()[0]))).toBe(false);
 });
+
+test("a reply is read whatever the server has printed in front of it with no line end", async () => {
+  const { call } = open({ s: stdio("legacy") });
+  const words = 'A "quote", a } and a {, and at the end \\';
+  for (const junk of ["Working...", "\r 50% {", 'say "', '{"level":"info"}', "\\", "\ufeff\x1b[2K进度"])
+    expect((await call("s.mumble", { junk, words })).text).toBe(words);
+});

@@ -9,6 +9,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { asText, isObject, type JsonObject } from "../../core/json.js";
 import type { Offered } from "../source.js";
+import { markNumbers } from "./digits.js";
 import { hintsOf } from "./hints.js";
 
 /** A tool under the name that its server gives it. */
@@ -61,9 +62,13 @@ async function ownTools(server: string, client: Client): Promise<Listed[]> {
       description,
       inputSchema: schema as JsonObject,
       hints: hintsOf(metadata?.annotations),
+      instructions: client.getInstructions()?.trim(),
       // The adapter's own `invoke` cannot carry `_meta`, and so not an effect's key.
       send: (args, extra, options) =>
-        client.callTool({ name, arguments: args, ...extra }, { ...options, toolDefinition }),
+        client.callTool(
+          { name, arguments: markNumbers(args, schema as JsonObject), ...extra },
+          { ...options, toolDefinition },
+        ),
     };
   });
 }

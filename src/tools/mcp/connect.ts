@@ -1,12 +1,21 @@
 import { createRequire } from "node:module";
-import { Client, ProtocolError, SdkError, SdkErrorCode, type Transport } from "@modelcontextprotocol/client";
-import { CadreError } from "../../core/errors.js";
+import {
+  Client,
+  type FetchLike,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { CadreError, isCadreError } from "../../core/errors.js";
 import type { ServerSettings, Settings } from "../../core/settings.js";
+import { untilAborted } from "../../models/deadline.js";
 import type { Child } from "../child.js";
-import { untilAborted } from "../source.js";
+import type { Account } from "../oauth/account.js";
 import { Connection } from "./connection.js";
-import { isTimeout, reasonOf, refusesUs, statusOf, unreachable } from "./faults.js";
+import { isTimeout, outageIn, reasonOf, statusOf, unreachable } from "./faults.js";
 import { launch } from "./launch.js";
+import { mendSlips } from "./slips.js";
 import { ChildTransport } from "./stdio.js";
 
 /** The first start by npx or uvx downloads the server. */
@@ -17,6 +26,7 @@ export interface Target {
   name: string;
   settings: ServerSettings;
   home: Pick<Settings, "dir" | "env">;
+  account?: Account;
 }
 
 /** Connects in whichever revision and transport the server speaks. `started` is a stdio server's process. */
@@ -57,7 +67,11 @@ async function connectLocal(
     }
     const message = `The server "${target.name}" did not start: ${reason}.${child.lastWords}`;
     const transient = !child.startError && !refused && !isTimeout(cause);
-    throw new CadreError("server_unavailable", message, { cause, transient });
+    throw new CadreError("server_unavailable", message, {
+      cause,
+      transient,
+      outage: child.startError || refused ? undefined : "silent",
+    });
   }
 }
 
@@ -74,13 +88,25 @@ async function connectRemote(
     ["sse", "legacy"],
   ] as const;
   const faults: unknown[] = [];
+  // The SSE transport keeps only the words of what its fetch throws.
+  let refusal: CadreError | undefined;
+  const authorise = (send: FetchLike): FetchLike => {
+    const authorised = target.account?.authorised(send) ?? send;
+    return (...request) =>
+      authorised(...request).catch((error) => {
+        if (isCadreError(error)) refusal = error;
+        throw error;
+      });
+  };
   for (const [kind, mode] of settings.transport === "sse" ? ways.slice(-1) : ways) {
     try {
-      const transport = httpTransport(kind, settings.url, settings.headers);
+      const transport = httpTransport(kind, settings.url, settings.headers, target.home.env, authorise);
       return await handshake(target, transport, mode, REMOTE_TIMEOUT_MS, signal);
     } catch (fault) {
       signal.throwIfAborted();
-      const decisive = unreachable(fault) || isTimeout(fault) || refusesUs(statusOf(fault));
+      if (refusal) throw refusal;
+      const decisive =
+        unreachable(fault) || isTimeout(fault) || [401, 403, 429, 503].includes(statusOf(fault) ?? 0);
       faults[decisive ? "unshift" : "push"](fault);
       if (decisive) break;
     }
@@ -91,7 +117,11 @@ async function connectRemote(
   const place = URL.canParse(settings.url) ? ` at ${new URL(settings.url).origin}` : "";
   const message = `The server "${target.name}"${place} cannot be used: ${reasonOf(cause)}.`;
   const transient = place !== "" && (status === undefined || status === 429 || status >= 500);
-  throw new CadreError("server_unavailable", message, { cause, transient });
+  throw new CadreError("server_unavailable", message, {
+    cause,
+    transient,
+    ...(transient && { outage: "silent", ...outageIn(cause) }),
+  });
 }
 
 async function handshake(
@@ -121,6 +151,7 @@ async function handshake(
   );
   try {
     await untilAborted(client.connect(transport, { timeout }), AbortSignal.any([signal, late.signal]));
+    mendSlips(transport);
     return connection;
   } catch (error) {
     await transport.close();

@@ -1,9 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ElicitRequest, ElicitResult, InputRequiredResult } from "@modelcontextprotocol/client";
+import type {
+  ElicitRequest,
+  ElicitResult,
+  InputRequiredResult,
+  UrlElicitationRequiredError,
+} from "@modelcontextprotocol/client";
+import { isLongNumber } from "../../core/digits.js";
 import { CadreError } from "../../core/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../../core/json.js";
 import { misfit } from "../../core/schema-check.js";
 import type { Call } from "../source.js";
+import { markNumbers } from "./digits.js";
 
 const YES = /^(y|yes|true|ok|done)$/i;
 const NO = /^(n|no|false)$/i;
@@ -21,6 +28,16 @@ export async function answerRound(name: string, asked: InputRequiredResult, call
   // With no question, the server only wants to be called again later.
   if (responses.length === 0) return sleep(250, state);
   return { ...state, inputResponses: Object.fromEntries(responses) };
+}
+
+/** Error -32042: the server has done nothing, and will do nothing until a person has been to its pages. */
+export async function visit(name: string, refusal: UrlElicitationRequiredError, call: Call): Promise<void> {
+  const pages = refusal.elicitations;
+  if (pages.length === 0) throw new CadreError("tool_failed", `${name} failed: ${refusal.message}`);
+  for (const page of pages) {
+    if ((await elicit(name, { ...page, mode: "url" }, call)).action !== "accept")
+      throw new CadreError("rejected", `${name} was not carried out, since nobody opened ${page.url}`);
+  }
 }
 
 /** Puts a server's question to a person. Rejects as `ask` does while there is no answer. */
@@ -43,7 +60,7 @@ export async function elicit(
   const content = fillIn(fields, answer);
   const fault = misfit(schema, content);
   if (fault) throw new CadreError("tool_failed", `The answer does not fit what ${name} asked for. ${fault}`);
-  return { action: "accept", content: content as ElicitResult["content"] };
+  return { action: "accept", content: markNumbers(content as JsonObject, schema) as ElicitResult["content"] };
 }
 
 async function confirms(question: string, call: Call): Promise<boolean> {
@@ -64,11 +81,12 @@ export function fillIn(fields: Record<string, JsonObject>, answer: Json): Json {
   );
 }
 
-/** People answer in text. */
+/** People answer in text, so an answer is converted to the type that its field asks for. */
 function typed({ type }: JsonObject, value: Json): Json {
   if (type === "string") return asText(value);
   if (typeof value !== "string") return value;
   const text = value.trim();
   if (type === "boolean" && (YES.test(text) || NO.test(text))) return YES.test(text);
-  return (type === "number" || type === "integer") && /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : value;
+  if ((type !== "number" && type !== "integer") || !/^-?\d+(\.\d+)?$/.test(text)) return value;
+  return isLongNumber(text) ? text : Number(text);
 }

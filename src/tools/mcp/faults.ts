@@ -1,6 +1,7 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, SseError } from "@modelcontextprotocol/client";
-import { CadreError, messageOf } from "../../core/errors.js";
+import { CadreError, type ErrorDetails } from "../../core/errors.js";
 import { shorten } from "../../core/json.js";
+import { causes, faultOf, neverConnected, refusedByHttp, refusedByRpc } from "../doubt.js";
 import { type Call, TOO_LARGE, timedOut, unusable } from "../source.js";
 import { ChildTransport, NotSent } from "./stdio.js";
 
@@ -8,20 +9,21 @@ import { ChildTransport, NotSent } from "./stdio.js";
 export const STREAM_ENDED = -39_001;
 export const STREAM_OVERFLOWED = -39_002;
 
-/** Faults of finding a host, connecting or agreeing on TLS, all of which come before any request. */
-const BEFORE_SENDING = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT.*|.*CERT.*)$/;
+/** A 429 or a 503. Our fetch throws it, since the client's own error would not keep the wait that it asks for. */
+export class TurnedAway extends Error {
+  readonly status: number;
+  readonly retryAfterMs: number | undefined;
 
-function* causes(error: unknown): Generator<Error & { code?: unknown; syscall?: string }> {
-  for (let depth = 0, at = error; at instanceof Error && depth < 8; depth++) {
-    yield at;
-    at =
-      at.cause ?? (at instanceof SdkError ? (at.data as { cause?: unknown } | undefined)?.cause : undefined);
+  constructor(status: number, retryAfterMs: number | undefined) {
+    super(status === 429 ? "too many requests" : "service unavailable");
+    this.status = status;
+    this.retryAfterMs = retryAfterMs;
   }
 }
 
 export function statusOf(error: unknown): number | undefined {
   for (const cause of causes(error)) {
-    if (cause instanceof SdkHttpError) return cause.status;
+    if (cause instanceof SdkHttpError || cause instanceof TurnedAway) return cause.status;
     if (cause instanceof SseError) return cause.code;
     // The SSE transport gives the status of a refused request in words only.
     const [, status] = /^Error POSTing to endpoint \(HTTP (\d+)\)/.exec(cause.message) ?? [];
@@ -31,10 +33,7 @@ export function statusOf(error: unknown): number | undefined {
 }
 
 export const unreachable = (error: unknown): boolean =>
-  [...causes(error)].some(
-    (cause) =>
-      cause instanceof NotSent || cause.syscall === "connect" || BEFORE_SENDING.test(String(cause.code)),
-  );
+  neverConnected(error) || [...causes(error)].some((cause) => cause instanceof NotSent);
 
 export const overflowed = (error: unknown): boolean =>
   [...causes(error)].some(
@@ -45,6 +44,23 @@ export const isTimeout = (error: unknown): boolean =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 
 export const refusesUs = (status: number | undefined): boolean => status === 401 || status === 403;
+
+/** The outage that a fault shows, if it shows one, and the wait that the server asked for. */
+export function outageIn(error: unknown): Pick<ErrorDetails, "outage" | "retryAfterMs"> {
+  const status = statusOf(error);
+  const { retryAfterMs } = [...causes(error)].find((cause) => cause instanceof TurnedAway) ?? {};
+  if (status === 429) return { outage: "busy", retryAfterMs };
+  if (status === 502 || status === 503 || status === 504) return { outage: "down", retryAfterMs };
+  return neverConnected(error) ? { outage: "silent" } : {};
+}
+
+/** The error for a call that is known not to have been made. */
+export const notCalled = (name: string, cause: unknown): CadreError =>
+  new CadreError("server_unavailable", `${name} was not called: ${reasonOf(cause)}.`, {
+    cause,
+    transient: !refusesUs(statusOf(cause)),
+    ...outageIn(cause),
+  });
 
 /** The innermost cause, as a clause. */
 export function reasonOf(error: unknown): string {
@@ -61,17 +77,14 @@ export async function callFault(name: string, cause: unknown, call: Call, transp
   const local = transport instanceof ChildTransport ? transport : undefined;
   if (local?.overflowed || overflowed(cause)) return unusable(name, TOO_LARGE, call, cause);
   if (cause instanceof ProtocolError && cause.code !== STREAM_ENDED) {
-    return new CadreError("tool_failed", `${name} failed: ${shorten(messageOf(cause), 2000)}`, { cause });
+    return faultOf(name, cause.message, call.readOnly || refusedByRpc(cause.code, cause.message), cause);
   }
   const status = statusOf(cause);
-  if (unreachable(cause) || (status !== undefined && status < 500)) {
-    const message = `${name} was not called: ${reasonOf(cause)}.`;
-    return new CadreError("server_unavailable", message, { cause, transient: !refusesUs(status) });
-  }
+  if (unreachable(cause) || refusedByHttp(status)) return notCalled(name, cause);
   const closed = cause instanceof SdkError && cause.code === SdkErrorCode.ConnectionClosed;
   if (cause instanceof SdkError && !closed && !status) return unusable(name, reasonOf(cause), call, cause);
   const reason =
     local && closed ? `${await local.child.ended}.${local.child.lastWords}` : `${reasonOf(cause)}.`;
   const message = `The server was lost before ${name} answered: ${reason}`;
-  return new CadreError("connection_lost", message, { cause, transient: true });
+  return new CadreError("connection_lost", message, { cause, transient: true, ...outageIn(cause) });
 }

@@ -1,7 +1,8 @@
 import type { ElicitRequest, ElicitResult } from "@modelcontextprotocol/client";
 import pLimit from "p-limit";
 import { CadreError, isCadreError } from "../../core/errors.js";
-import { type Call, untilAborted } from "../source.js";
+import { untilAborted } from "../../models/deadline.js";
+import type { Call } from "../source.js";
 import { elicit } from "./elicitation.js";
 
 interface Flight {

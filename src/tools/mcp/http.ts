@@ -6,19 +6,41 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { Agent, fetch } from "undici";
-import { MAX_RESULT_BYTES, untilAborted } from "../source.js";
-import { overflowed, STREAM_ENDED, STREAM_OVERFLOWED } from "./faults.js";
+import * as undici from "undici";
+import { retryAfterIn } from "../../core/outages.js";
+import type { Env } from "../../core/settings.js";
+import { untilAborted } from "../../models/deadline.js";
+import { dispatcherFor } from "../../servers/remote/proxy.js";
+import { MAX_RESULT_BYTES } from "../source.js";
+import { keepingDigits } from "./digits.js";
+import { overflowed, STREAM_ENDED, STREAM_OVERFLOWED, TurnedAway } from "./faults.js";
+
+/** The stream that a GET opens is the client's own business. Only a request that was turned away is thrown. */
+const heedingRefusals =
+  (send: FetchLike): FetchLike =>
+  async (target, init) => {
+    const response = await send(target, init);
+    if (init?.method !== "POST" || ![429, 503].includes(response.status)) return response;
+    await response.body?.cancel();
+    throw new TurnedAway(response.status, retryAfterIn(response.headers));
+  };
 
 /** A transport to a remote server, with its own sockets, which close with it. */
-export function httpTransport(kind: "http" | "sse", url: string, headers: Record<string, string>): Transport {
+export function httpTransport(
+  kind: "http" | "sse",
+  url: string,
+  headers: Record<string, string>,
+  env: Env,
+  authorise: (send: FetchLike) => FetchLike,
+): Transport {
   // By default fetch gives up after five minutes of silence, whatever time-out a tool was given.
   // One SSE response carries all the results of a connection, so its size says nothing.
   const maxResponseSize = kind === "http" ? MAX_RESULT_BYTES : -1;
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize });
+  const dispatcher = dispatcherFor(undici, env, { headersTimeout: 0, bodyTimeout: 0, maxResponseSize });
+  const send = ((target, init) => undici.fetch(target, { ...(init as object), dispatcher })) as FetchLike;
   const options = {
     requestInit: { headers },
-    fetch: ((target, init) => fetch(target, { ...(init as object), dispatcher })) as FetchLike,
+    fetch: keepingDigits(heedingRefusals(authorise(send))),
   };
   const transport =
     kind === "http" ? new Streamable(new URL(url), options) : new SSEClientTransport(new URL(url), options);

@@ -1,16 +1,17 @@
-import { createHash } from "node:crypto";
-import { mkdir, stat, writeFile } from "node:fs/promises";
-import { extname, resolve } from "node:path";
+import { stat } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { CadreError, messageOf } from "../../core/errors.js";
 import { asText, isObject, type Json, shorten } from "../../core/json.js";
 import type { ToolResult } from "../../core/tool.js";
 import { runFolder } from "../../journal/files.js";
+import { faultOf, relaysFault, saysUnknown } from "../doubt.js";
+import { save } from "../save.js";
 import { type Call, MAX_RESULT_BYTES, TOO_LARGE, unusable } from "../source.js";
 
 /** No run can have this id, so the next `prune` removes the files of calls made outside a run. */
 const NO_RUN = "_none";
+const MOST_WARNINGS = 20;
 
 interface Origin {
   dir: string;
@@ -30,7 +31,7 @@ export async function readResult(
   call: Call,
   origin: Origin,
 ): Promise<ToolResult> {
-  if (result.isError) throw failure(name, result);
+  if (result.isError) throw failure(name, result, call);
   const folder = runFolder(origin.dir, call.runId ?? NO_RUN);
   const reading = result.content.map((block) => readBlock(block, folder, origin.local));
   const parts = await Promise.all(reading).catch((cause) => {
@@ -41,7 +42,19 @@ export async function readResult(
   const structured = unwrap(result.structuredContent as Json | undefined);
   const text = lines.length > 0 ? lines.join("\n") : asText(structured ?? files.join("\n"));
   if (text.length > MAX_RESULT_BYTES) throw unusable(name, TOO_LARGE, call);
-  return { output: structured === undefined ? text : structured, text, files };
+  const shortfall = shorten(asText(result._meta?.["cadre/shortfall"]), 2000);
+  const remarks = { ...warningsIn(result), ...(shortfall && { shortfall }) };
+  return { output: structured === undefined ? text : structured, text, files, ...remarks };
+}
+
+function warningsIn({ _meta }: CallToolResult): Pick<ToolResult, "warnings"> {
+  const given = _meta?.["cadre/warnings"];
+  const warnings = (Array.isArray(given) ? given : []).filter(
+    (each) => typeof each === "string" && each.trim(),
+  );
+  return warnings.length > 0
+    ? { warnings: warnings.slice(0, MOST_WARNINGS).map((each) => shorten(each, 2000)) }
+    : {};
 }
 
 /** Python servers wrap a value that is not an object. */
@@ -51,16 +64,24 @@ function unwrap(content: Json | undefined): Json | undefined {
     : content;
 }
 
-function failure(name: string, { content, structuredContent, _meta }: CallToolResult): CadreError {
+function failure(
+  name: string,
+  { content, structuredContent, _meta }: CallToolResult,
+  call: Call,
+): CadreError {
   const said = content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
   const text = shorten(said || asText(structuredContent) || "it gave no reason.", 2000);
-  if (_meta?.["cadre/outcome"] === "unknown") {
+  if (saysUnknown(_meta)) {
     return new CadreError("connection_lost", `${name} may or may not have taken effect: ${text}`, {
       transient: true,
     });
   }
+  if (relaysFault(text)) return faultOf(name, text, call.readOnly);
   const wait = _meta?.["cadre/retryAfterMs"];
-  const details = typeof wait === "number" && wait >= 0 ? { transient: true, retryAfterMs: wait } : {};
+  // A read may have named a place that will never answer, and its caller can do without it. A write is waited for.
+  const outage = call.readOnly ? undefined : ("silent" as const);
+  const details =
+    typeof wait === "number" && wait >= 0 ? { transient: true, retryAfterMs: wait, outage } : {};
   return new CadreError("tool_failed", `${name} failed: ${text}`, details);
 }
 
@@ -89,25 +110,4 @@ async function readBlock(block: ContentBlock, folder: string, local: boolean): P
 async function fileAt(uri: string): Promise<string | undefined> {
   const path = fileURLToPath(uri);
   return (await stat(path)).isFile() ? path : undefined;
-}
-
-/** Named by its content, so that nothing a server sends chooses the path, and a repeat adds no file. */
-async function save(
-  folder: string,
-  base64: string,
-  mimeType = "application/octet-stream",
-  uri = "",
-): Promise<Part> {
-  const bytes = Buffer.from(base64, "base64");
-  const fromType = /^\w+\/(?:x-)?([a-z0-9]{2,4})(?:$|[+;])/.exec(
-    mimeType.replace("audio/mpeg", "audio/mp3"),
-  )?.[1];
-  const extension = /^\.([a-z0-9]{2,5})$/i.exec(extname(uri))?.[1] ?? fromType ?? "bin";
-  const file = resolve(
-    folder,
-    `${createHash("sha256").update(bytes).digest("hex").slice(0, 24)}.${extension}`,
-  );
-  await mkdir(folder, { recursive: true });
-  await writeFile(file, bytes);
-  return { file, text: `[${mimeType}, ${bytes.length} bytes, saved as ${file}]` };
 }

@@ -1,11 +1,13 @@
 import {
+  deserializeMessage,
   type JSONRPCMessage,
-  ReadBuffer,
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { Child } from "../child.js";
 import { MAX_RESULT_BYTES } from "../source.js";
+import { incoming, outgoing } from "./digits.js";
+import { Lines, lastObject } from "./lines.js";
 
 /** The request never reached the server. */
 export class NotSent extends Error {}
@@ -21,7 +23,7 @@ export class ChildTransport implements Transport {
   /** It sent a message past the limit, and was stopped. */
   overflowed = false;
   readonly child: Child;
-  readonly #buffer = new ReadBuffer({ maxBufferSize: MAX_RESULT_BYTES });
+  readonly #lines = new Lines();
 
   constructor(child: Child) {
     this.child = child;
@@ -39,7 +41,7 @@ export class ChildTransport implements Transport {
       const { stdin } = this.child.process;
       if (!stdin?.writable) throw new NotSent("its process has ended");
       // A message counts only with its final line break, so one that failed part-way was not received.
-      stdin.write(serializeMessage(message), (error) =>
+      stdin.write(outgoing(serializeMessage(message)), (error) =>
         error ? reject(new NotSent("its process has ended")) : resolve(),
       );
     });
@@ -51,17 +53,14 @@ export class ChildTransport implements Transport {
 
   #read(chunk: Buffer): void {
     if (this.overflowed) return;
-    try {
-      this.#buffer.append(chunk);
-    } catch {
+    if (this.#lines.pendingBytes + chunk.length > MAX_RESULT_BYTES) {
       this.overflowed = true;
-      void this.close();
+      return void this.close();
     }
-    for (;;) {
+    for (const line of this.#lines.endedBy(chunk)) {
       try {
-        const message = this.#buffer.readMessage();
-        if (!message) return;
-        this.onmessage?.(message);
+        const json = lastObject(line);
+        if (json) this.onmessage?.(deserializeMessage(incoming(json)));
       } catch (error) {
         // Servers do print other things, such as JSON log lines.
         this.onerror?.(error as Error);

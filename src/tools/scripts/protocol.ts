@@ -4,8 +4,9 @@ import { z } from "zod";
 import { LONGEST_TIMER_MS } from "../../core/duration.js";
 import { CadreError, errorCodes, isCadreError } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import { untilAborted } from "../../models/deadline.js";
 import type { Child } from "../child.js";
-import { MAX_RESULT_BYTES, untilAborted } from "../source.js";
+import { MAX_RESULT_BYTES } from "../source.js";
 import type { ScriptJob } from "./run.js";
 
 const MAX_PRINTED_BYTES = 16 * 1024 * 1024;
@@ -24,10 +25,10 @@ const messageSchema = z.union([
 
 export type ScriptCall = z.infer<typeof callSchema>;
 export type Fault = z.infer<typeof faultSchema>;
-type Ending = { output: Json } | { failed: Fault };
+type ScriptExit = { output: Json } | { failed: Fault };
 
-/** Serves a started script's calls until it has ended, or has to be. */
-export async function converse(child: Child, job: ScriptJob): Promise<Ending> {
+/** Serves a started script's calls until it ends or must be stopped. */
+export async function converse(child: Child, job: ScriptJob): Promise<ScriptExit> {
   const talk = new Conversation(child, job);
   const timer = setTimeout(
     () => {
@@ -54,7 +55,7 @@ class Conversation {
   readonly #serving = new Set<Promise<void>>();
   /** The errors handed to the script, by call, in case it lets one through. */
   readonly #raised = new Map<number | undefined, CadreError>();
-  #said: Ending | undefined;
+  #said: ScriptExit | undefined;
   #stopped: { error: unknown } | undefined;
 
   constructor(child: Child, job: ScriptJob) {
@@ -68,7 +69,7 @@ class Conversation {
     this.#send({ inputs: job.inputs });
   }
 
-  async ending(): Promise<Ending> {
+  async ending(): Promise<ScriptExit> {
     const how = await this.#child.ended;
     await Promise.all(this.#serving);
     if (this.#stopped) throw this.#stopped.error;

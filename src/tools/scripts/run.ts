@@ -1,12 +1,14 @@
+import { symlinkSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { CadreError } from "../../core/errors.js";
 import { asText, type Json, type JsonObject, shorten } from "../../core/json.js";
 import type { Skill } from "../../core/organisation.js";
 import type { ToolResult } from "../../core/tool.js";
 import { sandboxed, sandboxWorks } from "../../servers/sandbox.js";
 import { Child } from "../child.js";
+import { packagesOf } from "../packages/installed.js";
 import { checkSyntax, layOut, scriptFault } from "./folder.js";
 import { converse, type Fault, type ScriptCall } from "./protocol.js";
 
@@ -17,6 +19,8 @@ export interface ScriptJob {
   inputs: JsonObject;
   /** The user lets this script run where there is no sandbox. */
   trusted: boolean;
+  /** The organisation's folder, where the skill's packages are. */
+  dir?: string;
   timeoutMs: number;
   /** The script's working directory, and the one place where it may leave files. */
   outDir: string;
@@ -45,7 +49,7 @@ export async function runScript(job: ScriptJob): Promise<ToolResult> {
   const outDir = await realpath(job.outDir);
   const root = await realpath(await mkdtemp(join(tmpdir(), "cadre-script-")));
   try {
-    const ending = await converse(start(await layOut(skill, entry, root), root, outDir), job);
+    const ending = await converse(start(await layOut(skill, entry, root), root, outDir, job), job);
     if ("failed" in ending) {
       if (ending.failed.message.startsWith("SyntaxError")) await checkSyntax(skill, entry);
       throw explain(skill, entry, root, ending.failed);
@@ -56,11 +60,13 @@ export async function runScript(job: ScriptJob): Promise<ToolResult> {
   }
 }
 
-function start(argv: string[], root: string, outDir: string): Child {
+function start(argv: string[], root: string, outDir: string, { dir, skill }: ScriptJob): Child {
+  const packages = packagesOf(dir ?? root, [skill.name]);
+  for (const modules of Object.values(packages.moved)) symlinkSync(modules, join(root, "node_modules"));
   const { command, args } = sandboxWorks()
-    ? sandboxed(argv, { writable: outDir, readOnly: [root] })
+    ? sandboxed(argv, { bin: packages.bin, writable: outDir, readOnly: [root, ...packages.readOnly] })
     : { command: argv[0] ?? "", args: argv.slice(1) };
-  const env = { PATH: process.env.PATH, HOME: root, LANG: "C.UTF-8" };
+  const env = { PATH: [...packages.bin, process.env.PATH].join(delimiter), HOME: root, LANG: "C.UTF-8" };
   return new Child(command, args, { cwd: outDir, env, stdio: ["ignore", "pipe", "pipe", "pipe"] });
 }
 
@@ -73,7 +79,7 @@ function explain(skill: Skill, entry: string, root: string, { message, stack }: 
   return scriptFault(skill, file ? `${file}:${line}` : entry, shorten(text, 3000));
 }
 
-/** Plain files only: a link that the script made could point at anything of ours. */
+/** Only plain files are kept, since a link that the script made could point at any file of ours. */
 async function filesIn(outDir: string, skill: Skill, entry: string): Promise<string[]> {
   const files: string[] = [];
   const folders = [outDir];

@@ -9,9 +9,15 @@ const waiting = new Map();
 let calls = 0;
 let finished = false;
 
+/** A BigInt that is too long for a number travels as the text of its digits. */
+function exact(_key, value) {
+  if (typeof value !== "bigint") return value;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}
+
 function send(message, then) {
   // Node 24's readline also ends a line at these two characters.
-  const line = JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+  const line = JSON.stringify(message, exact).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
   channel.write(`${line}\n`, then);
 }
 

@@ -22,8 +22,17 @@ def plain(value):
     raise TypeError(f"A value of type {type(value).__name__} is not JSON")
 
 
+def exact(value):
+    """A whole number that is too long for JavaScript travels as the text of its digits."""
+    if isinstance(value, dict):
+        return {key: exact(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [exact(item) for item in value]
+    return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value
+
+
 def send(message):
-    outgoing.write(json.dumps(message, allow_nan=False, default=plain) + "\n")
+    outgoing.write(json.dumps(exact(message), allow_nan=False, default=plain) + "\n")
     outgoing.flush()
 
 

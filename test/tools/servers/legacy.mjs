@@ -17,6 +17,10 @@ export function legacyServer(log) {
   tool("pid", reads, () => say(process.pid));
   tool("env", reads, () => ({ content: [], structuredContent: { ...process.env, cwd: process.cwd() } }));
   tool("reply", undefined, (result) => result);
+  tool("mumble", reads, ({ junk, words }) => {
+    process.stdout.write(junk);
+    return say(words);
+  });
   tool("sized", reads, ({ megabytes }) => say("x".repeat(megabytes * 2 ** 20)));
   tool("notes.add", { readOnlyHint: false }, (_args, { _meta }) => {
     log("added");
