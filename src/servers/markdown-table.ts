@@ -8,6 +8,17 @@ export function markdownText(value: unknown): string {
     .replace(/[\r\n]+/g, " ");
 }
 
+/** An address that is the whole value hides nothing, and an escape would break it as a link. */
+export const isAddress = (text: string) => /^https?:\/\/[^\s\\*`<>[\]|]+$/.test(text);
+
+/** Any other address that needs escapes is kept from becoming a link, in which they would show. */
+function cellText(value: unknown): string {
+  if (typeof value === "string" && isAddress(value)) return value;
+  return markdownText(value).replace(/\S+/g, (word) =>
+    word.includes("\\") ? word.replace(/:(?=\/\/)|(?<=www)\./gi, "\\$&") : word,
+  );
+}
+
 /** Columns of numbers are aligned right. `show` may reword a cell before it is escaped. */
 export function markdownTable(
   columns: string[],
@@ -21,6 +32,6 @@ export function markdownTable(
   return [
     line(columns.map(markdownText)),
     line(columns.map((column) => (isNumeric(column) ? "---:" : "---"))),
-    ...rows.map((row) => line(columns.map((column) => markdownText(show(row[column], column))))),
+    ...rows.map((row) => line(columns.map((column) => cellText(show(row[column], column))))),
   ].join("\n");
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import type { Readable } from "node:stream";
 
 /** What a sandboxed command may see. Paths are absolute, and keep their place; the deeper one wins. */
 export interface Sandbox {
@@ -10,6 +11,16 @@ export interface Sandbox {
   readOnly?: string[];
   /** Existing files and folders, inside those shown, whose contents must not be seen. */
   hidden?: string[];
+  /** Folders to show read-only in another place: from the place inside to the folder outside. */
+  moved?: Record<string, string>;
+  /** Folders to search for programs, before the system's. */
+  bin?: string[];
+  /** It shares this machine's network. */
+  network?: boolean;
+  /** All that is not shown is then one private file system of this size. */
+  diskMb?: number;
+  /** A descriptor on which bubblewrap reports the id of the sandbox's first process. */
+  infoFd?: number;
   /** The writable folder by default. */
   cwd?: string;
   env?: Record<string, string>;
@@ -22,18 +33,44 @@ const SYSTEM = [
   ...["alternatives", "ld.so.cache", "localtime", "fonts"].map((name) => `/etc/${name}`),
 ];
 
+// Debian keeps parts of LibreOffice, ImageMagick, Ghostscript, Matplotlib and TeX outside /usr.
+const PROGRAM_PARTS = [
+  ...["libreoffice", "ImageMagick-6", "ImageMagick-7", "matplotlibrc", "mime.types", "texmf"].map(
+    (name) => `/etc/${name}`,
+  ),
+  ...["lib/libreoffice", "lib/ghostscript", "lib/texmf", "cache/fontconfig"].map((name) => `/var/${name}`),
+];
+
+const NETWORK = ["resolv.conf", "hosts", "nsswitch.conf", "ssl/certs", "pki/tls/certs", "pki/ca-trust"].map(
+  (name) => `/etc/${name}`,
+);
+
 /**
  * Wraps a command line in bubblewrap: no network, no inherited variables, no home folder, and no life
  * beyond its parent's. `node` and `python3` are the ones this process would run, wherever installed.
  */
 export function sandboxed(argv: string[], sandbox: Sandbox): { command: string; args: string[] } {
   const { writable, readOnly = [], hidden = [], cwd = writable ?? "/tmp" } = sandbox;
+  const { moved = {}, bin = [], network, diskMb, infoFd } = sandbox;
   const runtimes = [nodeRuntime(), ...(/(^|\/)node$/.test(argv[0] ?? "") ? [] : pythonRuntime())];
-  const path = [...runtimes.map((runtime) => runtime.bin).reverse(), "/usr/local/bin", "/usr/bin", "/bin"];
+  const path = [
+    ...bin,
+    ...runtimes.map((runtime) => runtime.bin).reverse(),
+    "/usr/local/bin",
+    "/usr/bin",
+    "/bin",
+  ];
   const env = { PATH: path.join(":"), HOME: "/tmp", LANG: "C.UTF-8", ...sandbox.env };
-  const shown = new Set([...SYSTEM, ...runtimes.flatMap((runtime) => runtime.paths), ...readOnly]);
+  const shown = new Set([
+    ...SYSTEM,
+    ...PROGRAM_PARTS,
+    ...runtimes.flatMap((runtime) => runtime.paths),
+    ...readOnly,
+    ...(network ? NETWORK : []),
+  ]);
   const mounts = [
     ...[...shown].map((at) => ({ at, args: ["--ro-bind-try", at, at] })),
+    ...Object.entries(moved).map(([at, from]) => ({ at, args: ["--ro-bind", from, at] })),
     ...(writable ? [{ at: writable, args: ["--bind", writable, writable] }] : []),
     ...hidden.map((at) => ({ at, args: cover(at) })),
   ].sort((a, b) => a.at.length - b.at.length);
@@ -42,18 +79,11 @@ export function sandboxed(argv: string[], sandbox: Sandbox): { command: string; 
     command: "/usr/bin/env",
     args: [
       ...["-i", onPath("bwrap") ?? "bwrap", "--unshare-all", "--die-with-parent", "--new-session"],
-      ...[
-        "--cap-drop",
-        "ALL",
-        "--proc",
-        "/proc",
-        "--remount-ro",
-        "/proc",
-        "--dev",
-        "/dev",
-        "--tmpfs",
-        "/tmp",
-      ],
+      ...(network ? ["--share-net"] : []),
+      ...(infoFd ? ["--info-fd", String(infoFd)] : []),
+      ...(diskMb ? tmpfs("/", diskMb) : ["--tmpfs", "/tmp"]),
+      ...["--cap-drop", "ALL", "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"],
+      ...(diskMb ? [...tmpfs("/dev/shm", Math.min(diskMb, 64)), "--remount-ro", "/dev"] : []),
       ...mounts.flatMap((mount) => mount.args),
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
       ...["--chdir", cwd, "--", ...argv],
@@ -71,6 +101,8 @@ export function sandboxWorks(): boolean {
   }
   return works;
 }
+
+const tmpfs = (at: string, megabytes: number) => ["--size", String(megabytes * 2 ** 20), "--tmpfs", at];
 
 function cover(path: string): string[] {
   return statSync(path).isDirectory()
@@ -112,4 +144,16 @@ function pythonRuntime(): Runtime[] {
     ? [{ bin: dirname(executable), paths: [realpathSync(executable), ...prefixes.flatMap(installedAt)] }]
     : [];
   return python;
+}
+
+const MAX_OUTPUT = 100_000;
+
+/** Keeps the end of long output, where test runners put their verdict. */
+export async function ending(stream: Readable): Promise<{ text: string; cut: boolean }> {
+  let [text, length] = ["", 0];
+  for await (const chunk of stream.setEncoding("utf8")) {
+    text = (text + chunk).slice(-MAX_OUTPUT);
+    length += chunk.length;
+  }
+  return { text, cut: length > MAX_OUTPUT };
 }

@@ -19,6 +19,8 @@ export interface Call {
   signal: AbortSignal;
   /** The same on every attempt at one effect. Only Cadre sends it. */
   effectKey: string | undefined;
+  /** By a path in the arguments: a copy of that file as it was approved or written. Only Cadre sends it. */
+  copies?: Record<string, string>;
 }
 
 export interface Reply<Output> {
@@ -27,6 +29,12 @@ export interface Reply<Output> {
   text?: string;
   /** Absolute paths of the files that the call wrote. */
   files?: string[];
+  /** A picture for a model to look at, in base64. */
+  image?: { data: string; mimeType: string };
+  /** Why the output may be wrong. Cadre makes each a warning of the run. */
+  warnings?: string[];
+  /** A write was made, and did not do what it was for. Cadre fails the call with this, and does not repeat it. */
+  shortfall?: string;
 }
 
 export interface Tool<Input extends z.ZodObject, Output extends z.ZodObject> {
@@ -70,8 +78,9 @@ export function addTool<Input extends z.ZodObject, Output extends z.ZodObject>(
   server.registerTool<z.ZodObject, z.ZodObject>(name, config, async (args, { signal, _meta }) => {
     const key = _meta?.["cadre/effectKey"];
     const effectKey = typeof key === "string" ? key : undefined;
+    const copies = _meta?.["cadre/copies"] as Call["copies"];
     try {
-      return success(await runInTime(name, tool, args as z.output<Input>, { signal, effectKey }));
+      return success(await runInTime(name, tool, args as z.output<Input>, { signal, effectKey, copies }));
     } catch (error) {
       return failure(error);
     }
@@ -103,15 +112,31 @@ async function runInTime<Input extends z.ZodObject, Output extends z.ZodObject>(
   }
 }
 
-function success({ output, text, files = [] }: Reply<Record<string, unknown>>): CallToolResult {
+function success({
+  output,
+  text,
+  files = [],
+  image,
+  warnings = [],
+  shortfall,
+}: Reply<Record<string, unknown>>): CallToolResult {
   const links = files.map((path) => ({
     type: "resource_link" as const,
     uri: pathToFileURL(path).href,
     name: basename(path),
   }));
+  const _meta = {
+    ...(warnings.length > 0 && { "cadre/warnings": warnings }),
+    ...(shortfall && { "cadre/shortfall": shortfall }),
+  };
   return {
     structuredContent: output,
-    content: [{ type: "text", text: text ?? JSON.stringify(output) }, ...links],
+    content: [
+      { type: "text", text: text ?? JSON.stringify(output) },
+      ...links,
+      ...(image ? [{ type: "image" as const, ...image }] : []),
+    ],
+    ...(Object.keys(_meta).length > 0 && { _meta }),
   };
 }
 

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { bundledServers } from "./catalog.js";
+import { proxyWholeProcess } from "./remote/proxy.js";
 import type { Workspace } from "./server.js";
 
 /** Serves one bundled server on this process's stdio, and resolves once the client has closed stdin. */
@@ -12,6 +13,7 @@ export async function serveOnStdio(name: string, workspace: Workspace): Promise<
     );
   }
   const env = Object.fromEntries(entry.variables.map((variable) => [variable, workspace.env[variable]]));
+  await proxyWholeProcess(workspace.env);
   const createServer = await entry.load();
   const server = await createServer({ dir: resolve(workspace.dir), env });
   const hungUp = new Promise((done) => process.stdin.once("end", done).once("close", done));

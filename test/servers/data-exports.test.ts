@@ -52,6 +52,7 @@ describe("exports as people save them", () => {
     ["invoice,n\n2026.1,1\n2026.10,2\n", [{ invoice: "2026.1" }, { invoice: "2026.10" }]],
     ["part,n\n12E45,1\n7,2\n8,3\n", [{ part: "12E45" }, { part: "7" }, { part: "8" }]],
     ["name,n\nAda,1\nTotal Wine,2\n", [{ name: "Ada" }, { name: "Total Wine" }]],
+    ["name,n\nAda\u00a0Lee,1\n", [{ name: "Ada Lee" }]],
     ["name,n\n\nAda,\nBo,2\n", [{ name: "Ada" }, { name: "Bo" }]],
     ["at,n\n2026-10-15 23:30:00 -0400,1\n", [{ at: "2026-10-15 23:30:00-04:00" }]],
   ])("loses nothing of %j", async (content, expected) => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import Database from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { createServer } from "../../src/servers/data/server.js";
@@ -20,9 +20,9 @@ describe("data over files", () => {
   const query = (sql: string, params?: unknown) => data.call("query", { sql, params });
 
   beforeAll(async () => {
-    new Database(join(dir, "data/shop.db"))
-      .exec("create table sales (sku, sold); insert into sales values ('A1', 3)")
-      .close();
+    const shop = new DatabaseSync(join(dir, "data/shop.db"));
+    shop.exec("create table sales (sku, sold); insert into sales values ('A1', 3)");
+    shop.close();
     data = await connect(createServer, { dir });
   });
   afterAll(() => data.close());
@@ -148,6 +148,10 @@ describe.skipIf(!postgres)("data over PostgreSQL (needs CADRE_TEST_POSTGRES)", (
       url,
       "create table t (id bigserial, price numeric, day date); insert into t values (9007199254740993, 1.10, '2026-03-05')",
     );
+    await execute(
+      url,
+      "create table s as select unnest('{paid,paid,paid,open,open}'::text[]) status, '{1}'::int[] tags; analyze",
+    );
     const { call, close } = await connect(createServer, {
       dir: scratch({ "data/f.csv": "a,b\n1,2\n" }),
       env: { DATA_DATABASE_URL: url },
@@ -166,5 +170,6 @@ describe.skipIf(!postgres)("data over PostgreSQL (needs CADRE_TEST_POSTGRES)", (
       { a: 1 },
     ]);
     expect((await call("schema")).text).toContain("t(id bigint, price numeric, day date) source: postgres");
+    expect((await call("schema")).text).toContain("status: 'paid', 'open', …");
   });
 });

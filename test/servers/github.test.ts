@@ -54,6 +54,22 @@ describe("reading", () => {
     expect((await call("search_issues", { query: "repo:acme/other" })).text).toContain("cannot be searched");
   });
 
+  it("keeps a search with OR to the repository", async () => {
+    const { github, call } = await setUp();
+    const found = (repo: string) => ({
+      number: 7,
+      title: repo,
+      state: "open",
+      html_url: `https://github.com/${repo}/issues/7`,
+    });
+    github.failNext({ body: { total_count: 2, items: [found("Acme/Shop"), found("stranger/shop")] } });
+    const { output } = await call("search_issues", { query: "crash OR hang" });
+    expect(output.issues).toMatchObject([{ title: "Acme/Shop" }]);
+    expect(github.requests[0]!.url.searchParams.get("q")).toBe(
+      "(crash OR hang) repo:acme/shop is:issue state:open",
+    );
+  });
+
   it("gets one issue with its comments", async () => {
     const { call } = await setUp();
     const { output } = await call("get_issue", { number: 1, repo: "https://github.com/acme/shop.git" });

@@ -3,6 +3,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, it, vi } from "vitest";
 import { parse } from "yaml";
+import { closing } from "../stand-ins/closing.js";
+import { like, startModelServer } from "../stand-ins/model.js";
 import { endpoint, filesOf, library } from "./knowledge-workspace.js";
 
 const DOCUMENTS = {
@@ -36,6 +38,16 @@ const chain = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`${100 + n}.txt`, `N${n}, feeds, N${n + 1}`]));
 
 describe("building the graph", () => {
+  it("does without JSON mode where that is refused", async () => {
+    const answer = like("anthropic", () => ({ json: triple(DOCUMENTS["chair.txt"]) }));
+    const { url } = await closing(startModelServer(answer));
+    const env = { KNOWLEDGE_MODEL: "small", KNOWLEDGE_MODEL_URL: url };
+    const { ask } = await library({ "chair.txt": DOCUMENTS["chair.txt"] }, env);
+    expect(await ask("graph_build", { maxModelCalls: 1 })).toMatchObject({
+      remaining: { extractionCalls: 0 },
+    });
+  });
+
   it("states its calls beforehand, keeps to a budget and pays for nothing twice", async () => {
     const { ask, open, standIn } = await withModel(DOCUMENTS);
     expect(await ask("graph_estimate")).toMatchObject({ extractionCalls: 6, maxModelCalls: 56 });

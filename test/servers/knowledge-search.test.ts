@@ -1,6 +1,6 @@
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, it } from "vitest";
 import { endpoint, filesOf, library } from "./knowledge-workspace.js";
 
@@ -94,7 +94,9 @@ describe("the index", () => {
     await ask("index");
     await close();
     const file = join(dir, ".cadre/knowledge/index.db");
-    new Database(file).exec("pragma user_version = 99").close();
+    const index = new DatabaseSync(file);
+    index.exec("pragma user_version = 99");
+    index.close();
     await expect((await open()).ask("index")).rejects.toThrow(/newer release/);
     writeFileSync(file, "not a database".repeat(20));
     await expect((await open()).ask("index")).rejects.toThrow(/index\.db.*Deleting it/);
@@ -178,4 +180,26 @@ describe.runIf(process.env.CADRE_TEST_MODELS === "1")("a real local model (CADRE
       }
     }
   }, 300_000);
+
+  const CHINESE = {
+    ...DOCUMENTS,
+    "d.txt": "依法登记结婚的员工享有十天婚假。",
+    "e.txt": "报废的锂电池须交由回收商处理。",
+  };
+
+  it("searches Chinese by words alone if it knows only English, and says so", async () => {
+    const { search } = await library(CHINESE, { KNOWLEDGE_EMBEDDINGS: "local:Xenova/all-MiniLM-L6-v2" });
+    const found = await search("婚假有几天");
+    expect([found.mode, filesOf(found)[0]]).toEqual(["full-text", "d.txt"]);
+    expect(found.notice).toContain("multilingual");
+  }, 300_000);
+
+  it("searches across languages with a multilingual model that has no 8-bit weights", async () => {
+    const model = "local:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+    const { search } = await library(CHINESE, { KNOWLEDGE_EMBEDDINGS: model });
+    for (const [query, file] of Object.entries({ "recycling batteries": "e.txt", 怎么退款: "a.txt" })) {
+      const found = await search(query);
+      expect([found.mode, filesOf(found)[0]]).toEqual(["fused", file]);
+    }
+  }, 600_000);
 });

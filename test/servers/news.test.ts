@@ -88,6 +88,18 @@ describe("feeds", () => {
     expect(titles(await read(feeds, { limit: 1 }))).toEqual(["Tea & cake"]);
   });
 
+  it("reads the zones that feeds name, and says what a period left out for want of a date", async () => {
+    const dates = ["Di, 05 Jan 2099 09:00:00 CET", "Mon, 04 Jan 2099 09:00:00 JST", "soon"];
+    const items = dates.map((date) => `<item><title>${date}</title><pubDate>${date}</pubDate></item>`);
+    const body = `<rss version="2.0"><channel>${items.join("")}</channel></rss>`;
+    const { output } = await read({ "/z": { body } }, { period: "day" });
+    expect(output.articles).toMatchObject([
+      { date: "2099-01-05T08:00:00.000Z" },
+      { date: "2099-01-04T00:00:00.000Z" },
+    ]);
+    expect(output.failures).toEqual([expect.stringContaining("1 article with no date")]);
+  });
+
   it("reads GBK, a link given only as a guid, plain Atom text and JSON Feed", async () => {
     const gbk = Buffer.from(
       '<?xml version="1.0" encoding="GBK"?><rss version="2.0"><channel><item><title>\xb2\xe8</title>' +

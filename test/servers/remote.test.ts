@@ -32,6 +32,13 @@ it("marks exactly the tools that write, and documents every tool", async () => {
   ]);
 });
 
+it("offers no tool that the catalog does not name", async () => {
+  for (const { load, reads = [], writes = [] } of Object.values(bundledServers)) {
+    const { tools } = await closing(connect(await load(), { dir: scratch() }));
+    expect([...reads, ...writes]).toEqual(expect.arrayContaining(tools.map(({ name }) => name)));
+  }
+});
+
 it("refuses an unknown argument rather than act without it", async () => {
   for (const server of Object.values(bundledServers)) {
     const { tools } = await closing(connect(await server.load(), { dir: scratch() }));

@@ -47,3 +47,18 @@ it("may be retried when it could not connect", async () => {
   await slack.close();
   expect((await post()).meta).toEqual({ "cadre/retryAfterMs": 1000 });
 });
+
+it.each([
+  ["*Late* _now_ :tada:", "*Late* _now_ :tada:"],
+  ["## **Late**\n**A & B** ~~no~~ `**a**`", "*Late*\n*A &amp; B* ~no~ `**a**`"],
+  [
+    "[Ada](https://example.com/?a=1&b=2) <!channel>",
+    "<https://example.com/?a=1&amp;b=2|Ada> &lt;!channel&gt;",
+  ],
+  ["| a |\n|---|\n| 2\\*3 |\nEnd", "```\n| a |\n|---|\n| 2*3 |\n```\nEnd"],
+  ["20\\*30\\*40 \\*a\\* \\[Pay\\](https://example.com)", "20*30*40 \u00ad*a* [Pay](https://example.com)"],
+])("posts %j in Slack's own markup", async (markdown, text) => {
+  const { slack, post } = await setUp();
+  await post(markdown);
+  expect(slack.messages).toEqual([text]);
+});

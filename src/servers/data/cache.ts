@@ -1,60 +1,65 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import Database from "better-sqlite3";
-import { quoted, sqlName } from "./query.js";
-import { readingsOf } from "./readings.js";
-import type { Source } from "./sources.js";
+import { type Connection, connect, insertRows, isSqliteError } from "../sqlite.js";
+import type { TableNote } from "./notes.js";
+import { quoted } from "./query.js";
+import { type FileSettings, readSettings } from "./settings.js";
+import type { Folder, Source } from "./sources.js";
+import type { NumberColumn } from "./sql.js";
 import type { Table } from "./table.js";
 
 export interface Loaded {
   tables: string[];
-  notes: string[];
+  notes: TableNote[];
+  numbers: NumberColumn[];
 }
 
 /** Raise it when a file would be read differently, so that cached tables are built again. */
-const FORMAT = 2;
+const FORMAT = 4;
 
 /** The CSV and XLSX files as SQLite tables, shared by every process that serves the folder. */
 export class Cache {
   readonly path: string;
-  readonly #dir: string;
-  readonly #locale: string | undefined;
-  readonly #db: Database.Database;
+  readonly #folder: Folder;
+  readonly #db: Connection;
 
-  constructor(dir: string, locale: string | undefined) {
-    this.path = join(dir, ".cadre", "data-cache.sqlite");
-    this.#dir = dir;
-    this.#locale = locale;
+  constructor(folder: Folder) {
+    this.path = join(folder.dir, ".cadre", "data-cache.sqlite");
+    this.#folder = folder;
     mkdirSync(dirname(this.path), { recursive: true });
     try {
       this.#db = open(this.path);
     } catch (error) {
-      if (!(error instanceof Database.SqliteError && /NOTADB|CORRUPT/.test(error.code))) throw error;
+      if (!isSqliteError(error, "damaged")) throw error;
       rmSync(this.path);
       this.#db = open(this.path);
     }
   }
 
   /** Brings a file's tables up to date. One that cannot be read throws, and leaves no stale table. */
-  async load({ name, file }: Source): Promise<Loaded> {
-    const path = join(this.#dir, file);
-    const { size, mtimeMs, ctimeMs } = statSync(path);
-    const stamp = JSON.stringify([FORMAT, this.#locale, size, mtimeMs, ctimeMs]);
+  async load(source: Source): Promise<Loaded> {
+    try {
+      return await this.#refresh(source, await readSettings(this.#folder.dir, source.file));
+    } catch (error) {
+      if (this.#db.isTransaction) this.#db.exec("rollback");
+      this.#forget(source.file);
+      throw error;
+    }
+  }
+
+  async #refresh(source: Source, settings: FileSettings): Promise<Loaded> {
+    const { file } = source;
+    const { size, mtimeMs, ctimeMs } = statSync(join(this.#folder.dir, file));
+    const stamp = JSON.stringify([FORMAT, this.#folder.locale, settings, size, mtimeMs, ctimeMs]);
     const cached = this.#entry(file);
     if (cached?.stamp === stamp) return cached;
     this.#db.exec("begin immediate");
-    try {
-      // Another process may have loaded it while this one waited for the lock.
-      const current = this.#entry(file);
-      const loaded = current?.stamp === stamp ? current : await this.#build(name, file);
-      this.#db.prepare("replace into _files values (?, ?)").run(file, JSON.stringify({ ...loaded, stamp }));
-      this.#db.exec("commit");
-      return loaded;
-    } catch (error) {
-      if (this.#db.inTransaction) this.#db.exec("rollback");
-      this.#forget(file);
-      throw error;
-    }
+    // Another process may have loaded it while this one waited for the lock.
+    const current = this.#entry(file);
+    const loaded = current?.stamp === stamp ? current : await this.#build(source, settings);
+    this.#db.prepare("replace into _files values (?, ?)").run(file, JSON.stringify({ ...loaded, stamp }));
+    this.#db.exec("commit");
+    return loaded;
   }
 
   /** Drops the tables of every other file. */
@@ -85,23 +90,17 @@ export class Cache {
     forget.immediate();
   }
 
-  async #build(name: string, file: string): Promise<Loaded> {
-    const [{ openSheets }, { readTable }] = await Promise.all([import("./sheets.js"), import("./table.js")]);
-    const locale = this.#locale ? readingsOf(this.#locale) : [];
-    this.#forget(file);
-    const loaded: Loaded = { tables: [], notes: [] };
-    for (const [index, sheet] of (await openSheets(join(this.#dir, file), this.#locale)).entries()) {
-      const tableName = index === 0 ? name : `${name}_${sqlName(sheet.name)}`;
-      const place = index === 0 ? file : `${file}, sheet ${sheet.name}`;
-      try {
-        const table = await readTable(sheet, locale);
-        await this.#store(tableName, table);
-        loaded.tables.push(tableName);
-        loaded.notes.push(...table.notes.map((note) => `${place}: ${note}`));
-      } catch (error) {
-        if (index === 0 || error instanceof Database.SqliteError) throw error;
-        loaded.notes.push(`${place} was left out: ${(error as Error).message}`);
-      }
+  async #build(source: Source, settings: FileSettings): Promise<Loaded> {
+    const { readTables } = await import("./tables.js");
+    this.#forget(source.file);
+    const loaded: Loaded = { tables: [], notes: [], numbers: [] };
+    for await (const { name, table, notes } of readTables(this.#folder, source, settings)) {
+      loaded.notes.push(...notes);
+      if (!table) continue;
+      await this.#store(name, table);
+      loaded.tables.push(name);
+      for (const column of table.columns)
+        if (/INTEGER|REAL/.test(column.type)) loaded.numbers.push({ name: column.name, whole: column.whole });
     }
     return loaded;
   }
@@ -110,22 +109,20 @@ export class Cache {
     // As in a spreadsheet, "Overdue" equals "overdue".
     const columns = table.columns.map((column) => `${quoted(column.name)} ${column.type} collate nocase`);
     this.#db.exec(`create table ${quoted(name)} (${columns.join(", ")})`);
-    const insert = this.#db.prepare(
-      `insert into ${quoted(name)} values (${columns.map(() => "?").join(", ")})`,
-    );
-    for await (const row of table.rows()) insert.run(row);
+    await insertRows(this.#db, quoted(name), columns.length, table.rows());
   }
 }
 
-function open(path: string): Database.Database {
-  const db = new Database(path, { timeout: 300_000 });
+function open(path: string): Connection {
+  const db = connect(path, { timeout: 300_000 });
   // Switching to WAL does not wait for a lock, so processes that start together try again.
   for (let attempt = 1; ; attempt++) {
     try {
       db.pragma("journal_mode = wal");
-      return db.exec("create table if not exists _files (file text primary key, entry text)");
+      db.exec("create table if not exists _files (file text primary key, entry text)");
+      return db;
     } catch (error) {
-      if (attempt === 100 || (error as { code?: string }).code !== "SQLITE_BUSY") throw error;
+      if (attempt === 100 || !isSqliteError(error, "busy")) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
     }
   }

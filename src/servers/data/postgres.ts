@@ -4,10 +4,12 @@ import {
   type Answer,
   collect,
   MAX_ROWS,
+  MAX_VALUES,
   numberPlaceholders,
   QUERY_TIMEOUT_MS,
   type Query,
   type Schema,
+  sample,
 } from "./query.js";
 
 const { builtins } = pg.types;
@@ -38,19 +40,33 @@ export function queryPostgres(url: string, query: Query, signal: AbortSignal): P
         rows,
       ),
       notes: [],
+      warnings: [],
     };
   });
 }
 
+interface Described {
+  name: string;
+  type: string;
+  known: string[] | null;
+}
+
 export function describePostgres(url: string, signal: AbortSignal): Promise<Schema> {
   return readOnly(url, signal, async (client) => {
-    const { rows } = await client.query(`
+    // The planner's statistics give values without reading any table, and only of columns that the role may read.
+    const { rows } = await client.query<{ name: string; columns: Described[] }>(`
       select concat_ws('.', nullif(table_schema, 'public'), table_name) as name,
-             json_agg(json_build_object('name', column_name, 'type', data_type) order by ordinal_position) as columns
+             json_agg(json_build_object('name', column_name, 'type', data_type, 'known', (
+               select (coalesce(most_common_vals::text, histogram_bounds::text)::text[])[1:${MAX_VALUES + 1}]
+               from pg_stats
+               where (schemaname, tablename, attname) = (table_schema, table_name, column_name) and data_type != 'ARRAY'
+               limit 1
+             )) order by ordinal_position) as columns
       from information_schema.columns
       where table_schema not in ('pg_catalog', 'information_schema')
       group by 1 order by 1`);
-    return { tables: rows, notes: [] };
+    const sampled = ({ known, ...column }: Described) => ({ ...column, ...(known && sample(known, false)) });
+    return { tables: rows.map(({ name, columns }) => ({ name, columns: columns.map(sampled) })), notes: [] };
   });
 }
 

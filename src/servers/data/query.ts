@@ -1,3 +1,4 @@
+import { withoutNoise } from "../formats.js";
 import type { Row } from "../markdown-table.js";
 
 export type Param = string | number | boolean | null;
@@ -13,10 +14,23 @@ export interface Answer {
   truncated: boolean;
   /** What was left out of a file or could not be read as its column's type. */
   notes: string[];
+  /** The notes which say that a figure in this answer may be wrong. */
+  warnings: string[];
+}
+
+/** A few of a column's values. With `allValues`, it has no others. */
+export interface Sample {
+  values?: unknown[];
+  allValues?: boolean;
 }
 
 export interface Schema {
-  tables: { name: string; file?: string; rowCount?: number; columns: { name: string; type: string }[] }[];
+  tables: {
+    name: string;
+    file?: string;
+    rowCount?: number;
+    columns: ({ name: string; type: string } & Sample)[];
+  }[];
   notes: string[];
 }
 
@@ -26,7 +40,7 @@ export const QUERY_TIMEOUT_MS = 30_000;
 const MAX_BYTES = 3_000_000;
 
 /** Takes rows until a limit is reached, and reads no further. */
-export function collect(names: string[], values: Iterable<unknown[]>): Omit<Answer, "notes"> {
+export function collect(names: string[], values: Iterable<unknown[]>): Omit<Answer, "notes" | "warnings"> {
   const columns = distinct(names);
   const rows: Row[] = [];
   let bytes = 0;
@@ -41,9 +55,25 @@ export function collect(names: string[], values: Iterable<unknown[]>): Omit<Answ
 
 function asJson(value: unknown): unknown {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  // Fifteen digits are all that a double holds, so a sum of prices shows no binary residue.
-  if (typeof value === "number" && !Number.isInteger(value)) return Number(value.toPrecision(15));
-  return Buffer.isBuffer(value) ? `\\x${value.toString("hex")}` : value;
+  // Fifteen digits are all that a double holds, and a difference of prices has fewer that mean anything.
+  if (typeof value === "number" && !Number.isInteger(value))
+    return Number(withoutNoise(value).toPrecision(15));
+  return value instanceof Uint8Array ? `\\x${Buffer.from(value).toString("hex")}` : value;
+}
+
+/** A column of words with up to this many different values shows them all. */
+export const MAX_VALUES = 12;
+
+/** What to show of a column's different values. `whole` says that they were drawn from all of its rows. */
+export function sample(found: unknown[], whole: boolean): Sample {
+  const fits = (value: unknown) => typeof value === "string" && value.length <= 40;
+  if (found.length <= MAX_VALUES && found.every(fits)) return { values: found, allValues: whole };
+  const values = found.slice(0, 3).map(asJson);
+  const cut = (text: string) => (fits(text) ? text : `${[...text].slice(0, 39).join("")}…`);
+  return {
+    values: values.map((value) => (typeof value === "string" ? cut(value) : value)),
+    allValues: false,
+  };
 }
 
 /** Numbers repeated names: `id`, `id_2`. */

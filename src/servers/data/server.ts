@@ -2,7 +2,7 @@ import { z } from "zod";
 import { markdownTable, markdownText } from "../markdown-table.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
 import { outline } from "./outline.js";
-import { type Answer, type Schema, signature } from "./query.js";
+import { type Answer, type Schema, signature, spelled } from "./query.js";
 import { Workers } from "./workers.js";
 
 const annotations = { readOnlyHint: true, openWorldHint: false };
@@ -35,7 +35,14 @@ const schemaOutput = z.object({
       source: z.string(),
       file: z.string().optional(),
       rowCount: z.number().optional(),
-      columns: z.array(z.object({ name: z.string(), type: z.string() })),
+      columns: z.array(
+        z.object({
+          name: z.string(),
+          type: z.string(),
+          values: z.array(z.unknown()).optional(),
+          allValues: z.boolean().optional(),
+        }),
+      ),
     }),
   ),
   notes: z.array(z.string()),
@@ -67,7 +74,7 @@ export const createServer: CreateServer = async ({ dir, env }) => {
   });
 
   addTool(server, "schema", {
-    description: "Lists the tables that can be queried, with their columns and types.",
+    description: "Lists the tables that can be queried, with their columns, types and a few values.",
     input: z.object({}),
     output: schemaOutput,
     annotations,
@@ -81,7 +88,12 @@ export const createServer: CreateServer = async ({ dir, env }) => {
       ];
       const lines = tables.map(({ name, columns, source }) => {
         const [names, types] = [columns.map((column) => column.name), columns.map((column) => column.type)];
-        return `${signature(name, names, types)}${url ? ` source: ${source}` : ""}`;
+        const samples = columns.flatMap(({ name, values = [], allValues }) =>
+          values.length > 0
+            ? `  ${spelled(name)}: ${values.map(literal).join(", ")}${allValues ? "" : ", …"}`
+            : [],
+        );
+        return [`${signature(name, names, types)}${url ? ` source: ${source}` : ""}`, ...samples].join("\n");
       });
       const text =
         [...lines, ...local.notes].join("\n") ||
@@ -93,7 +105,14 @@ export const createServer: CreateServer = async ({ dir, env }) => {
   return server;
 };
 
-function answerReply({ columns, rows, truncated, notes }: Answer) {
+/** A value as a query would write it, on one line. */
+function literal(value: unknown): string {
+  return typeof value === "string"
+    ? `'${value.replaceAll("'", "''").replace(/[\r\n]+/g, " ")}'`
+    : String(value);
+}
+
+function answerReply({ columns, rows, truncated, notes, warnings }: Answer) {
   const remarks = notes.map(markdownText);
   if (rows.length === 0 && !truncated) remarks.unshift("No rows.");
   if (truncated)
@@ -103,5 +122,6 @@ function answerReply({ columns, rows, truncated, notes }: Answer) {
   return {
     output: { columns, rows, rowCount: rows.length, truncated, notes },
     text: [markdownTable(columns, rows), ...remarks].join("\n\n"),
+    warnings,
   };
 }

@@ -21,9 +21,13 @@ const send = (progress: Progress) => process.send?.(progress);
 
 process.on("message", async ({ folder, query }: Job) => {
   try {
-    const work = query ? queryFolder(folder, query, () => send({ loaded: true })) : describeFolder(folder);
+    const work = query
+      ? queryFolder(folder, query, () => send({ loaded: true }))
+      : describeFolder(folder, { samples: true });
     send({ result: await work });
   } catch (error) {
     send({ error: (error as Error).message });
   }
+  // The driver frees a closed connection's files and memory only when its statements are collected.
+  setImmediate(() => globalThis.gc?.());
 });

@@ -41,7 +41,11 @@ export class Workers {
       this.#idle.delete(worker);
       if (worker.connected) return worker;
     }
-    return fork(WORKER, { execArgv: [], env: {}, stdio: ["ignore", "ignore", "inherit", "ipc"] });
+    return fork(WORKER, {
+      execArgv: ["--expose-gc"],
+      env: {},
+      stdio: ["ignore", "ignore", "inherit", "ipc"],
+    });
   }
 }
 

@@ -10,11 +10,13 @@ const SETTINGS =
   /^(\..*|node_modules|(agents?|claude|gemini|qwen|skill)(\.(local|override))?\.md|(mcp(_config|_settings)?|opencode|langgraph|claude_desktop_config)\.jsonc?)$/;
 
 /** macOS and Windows take several spellings for one name. */
-const folded = (name: string) =>
+export const folded = (name: string) =>
   name
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[. ]*(:.*)?$/, "");
+
+export const isPrivate = (name: string): boolean => PRIVATE.test(folded(name));
 
 export interface Entry {
   /** Relative to the workspace, with forward slashes. */
@@ -76,8 +78,7 @@ export class Fence {
           ? "file"
           : entry.isSymbolicLink() && "link";
       // Sockets and pipes count as private, since they lead out of the sandbox.
-      const kind =
-        !plain || PRIVATE.test(folded(entry.name)) || this.#secrets.includes(absolute) ? "private" : plain;
+      const kind = !plain || isPrivate(entry.name) || this.#secrets.includes(absolute) ? "private" : plain;
       yield { path: this.shown(absolute), absolute, kind };
       if (kind === "folder" && enter(entry.name)) yield* this.walk(absolute, enter);
     }
@@ -109,7 +110,7 @@ function inside(folder: string, path: string): boolean {
 }
 
 /** Follows links through the part of a path that exists. */
-function real(path: string): string {
+export function real(path: string): string {
   if (existsSync(path) || dirname(path) === path) return realpathSync.native(path);
   const place = join(real(dirname(path)), basename(path));
   if (isLink(place)) throw new Error(`${basename(path)} is a link that leads nowhere.`);

@@ -7,9 +7,8 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { addTool } from "../server.js";
 import { type Entry, Fence } from "./fence.js";
-import { readText, withoutBom } from "./text.js";
+import { excerpt, readImage, readText, withoutBom } from "./text.js";
 
-const MAX_CHARACTERS = 1_000_000;
 const MAX_ENTRIES = 1000;
 const MAX_MATCHES = 200;
 const INSTALLED = /^(node_modules|\.?venv|__pycache__)$/;
@@ -28,6 +27,7 @@ export function addRead(server: McpServer, dir: string): void {
       path: filePath,
       line: z.int().min(1).default(1).describe("The first line to read"),
       limit: z.int().min(1).optional().describe("How many lines; all by default"),
+      numbered: z.boolean().optional().describe("Show line numbers"),
     }),
     output: z.object({
       path: z.string(),
@@ -36,21 +36,17 @@ export function addRead(server: McpServer, dir: string): void {
       truncated: z.boolean(),
     }),
     annotations,
-    run({ path, line, limit = Infinity }) {
+    run({ path, ...part }) {
       const fence = new Fence(dir);
       const place = fence.readable(path);
-      const lines = withoutBom(readText(place, path)).match(/[^\n]*\n|[^\n]+/g) ?? [];
-      if (line > Math.max(1, lines.length)) throw new Error(`${path} has only ${lines.length} lines.`);
-      const wanted = lines.slice(line - 1, line - 1 + limit).join("");
-      const truncated = wanted.length > MAX_CHARACTERS;
-      const content = wanted.slice(0, MAX_CHARACTERS);
-      const cut = truncated
-        ? `\n[Cut in line ${line - 1 + content.split("\n").length} of ${lines.length}.]`
-        : "";
-      return {
-        output: { path: fence.shown(place), content, lineCount: lines.length, truncated },
-        text: content + cut,
-      };
+      const image = readImage(place);
+      if (image)
+        return {
+          ...excerpt("", fence.shown(place), part),
+          text: `${fence.shown(place)} is an image.`,
+          image,
+        };
+      return excerpt(readText(place, path), fence.shown(place), part);
     },
   });
 }

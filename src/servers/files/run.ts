@@ -1,26 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, lstatSync, statSync } from "node:fs";
-import type { Readable } from "node:stream";
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
-import { sandboxed, sandboxWorks } from "../sandbox.js";
+import { ending, sandboxed, sandboxWorks } from "../sandbox.js";
 import { addTool, type Workspace } from "../server.js";
+import { choicesOf, commandList, permittedWords } from "./commands.js";
 import { Fence } from "./fence.js";
 
 const DEFAULT_COMMANDS =
   "npm test, npm run lint, node --test, node --check, python3 -m pytest, python3 -m unittest, python3 -m ruff check";
-const MAX_OUTPUT = 100_000;
 
 export function addRun(server: McpServer, { dir, env }: Workspace): void {
-  const allowed = (env.FILES_COMMANDS || DEFAULT_COMMANDS)
-    .split(",")
-    .map((one) => one.trim())
-    .filter(Boolean);
-  const choices = `A command must start with one of: ${allowed.join(", ")}.`;
+  const allowed = commandList(env.FILES_COMMANDS || DEFAULT_COMMANDS);
 
   addTool(server, "run", {
-    description: `Runs a command in a sandbox with no shell and no network, where the workspace is read-only. ${choices}`,
+    description: `Runs a command in a sandbox with no shell and no network, where the workspace is read-only. ${choicesOf(allowed)}`,
     input: z.object({
       command: z.string().min(1).max(10_000),
       cwd: z.string().max(4096).default(".").describe("The folder to run it in"),
@@ -34,28 +29,11 @@ export function addRun(server: McpServer, { dir, env }: Workspace): void {
     annotations: { readOnlyHint: true, openWorldHint: false },
     timeoutMs: 120_000,
     async run({ command, cwd }, { signal }) {
-      const argv = words(command);
-      if (!allowed.some((start) => words(start).every((word, at) => word === argv[at]))) {
-        throw new Error(
-          `That command is not allowed. ${choices} A person can change the list in FILES_COMMANDS.`,
-        );
-      }
-      const output = await execute(argv, new Fence(dir), cwd, signal);
+      const output = await execute(permittedWords(command, allowed), new Fence(dir), cwd, signal);
       const parts = [`Exit status ${output.exitCode}`, output.stdout, output.stderr];
       return { output, text: parts.filter(Boolean).join("\n") };
     },
   });
-}
-
-/** Splits at spaces outside quotes. A shell's operators are refused, rather than passed on as arguments. */
-function words(command: string): string[] {
-  const quoted = /"([^"]*)"|'([^']*)'/g;
-  const stray = /["'|&;<>`\n]/.exec(command.trim().replace(quoted, ""));
-  if (stray)
-    throw new Error(
-      `There is no shell, so ${JSON.stringify(stray[0])} means nothing here. Send one plain command.`,
-    );
-  return (command.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? []).map((word) => word.replace(quoted, "$1$2"));
 }
 
 async function execute(argv: string[], fence: Fence, folder: string, signal: AbortSignal) {
@@ -85,14 +63,4 @@ async function execute(argv: string[], fence: Fence, folder: string, signal: Abo
   if (err.text.startsWith("bwrap: "))
     throw new Error(`${argv[0]} could not start in the sandbox. ${err.text.trim()}`);
   return { exitCode: Number(code ?? 137), stdout: out.text, stderr: err.text, truncated: out.cut || err.cut };
-}
-
-/** Keeps the end of long output, where test runners put their verdict. */
-async function ending(stream: Readable): Promise<{ text: string; cut: boolean }> {
-  let [text, length] = ["", 0];
-  for await (const chunk of stream.setEncoding("utf8")) {
-    text = (text + chunk).slice(-MAX_OUTPUT);
-    length += chunk.length;
-  }
-  return { text, cut: length > MAX_OUTPUT };
 }

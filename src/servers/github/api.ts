@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type HttpResponse, quote, readJson, retryAfter, send, tryJson } from "../remote/http.js";
 import { endpoint, required } from "../remote/settings.js";
 import type { Env } from "../server.js";
+import { bareName } from "./repository.js";
 
 type Query = Record<string, string | number | undefined>;
 
@@ -76,9 +77,8 @@ export class GitHub {
   }
 }
 
-/** Takes `owner/name`, or the repository's address as a browser or `git clone` has it. */
 function repoName(given: string): string {
-  const name = given.trim().replace(/^(https?:\/\/[^/]+\/|git@[^:]+:|github\.com\/)|(\.git)?\/?$/g, "");
+  const name = bareName(given);
   if (/^[\w-]+\/(?!\.\.?$)[\w.-]+$/.test(name)) return name;
   throw new Error("Write the repository (repo, or GITHUB_REPO in .env) as owner/name, such as acme/shop.");
 }

@@ -59,9 +59,11 @@ export function addSearchIssues(server: McpServer, env: Env): void {
         .transform((page) => {
           total = page.total_count;
           incomplete ||= page.incomplete_results;
-          return page.items;
+          // Whatever the query says, another repository's #7 must not pass for this one's.
+          return page.items.filter(({ url }) => url.toLowerCase().includes(`/${github.repo.toLowerCase()}/`));
         });
-      const { items } = await github.list("/search/issues", { q }, args.limit, Page);
+      const query = { q, advanced_search: /\bOR\b/.test(q) ? "true" : undefined };
+      const { items } = await github.list("/search/issues", query, args.limit, Page);
       const notes = [
         total > items.length ? `, of ${total} that match` : "",
         incomplete ? "; GitHub's search timed out, so some may be missing" : "",
@@ -78,8 +80,10 @@ export function addSearchIssues(server: McpServer, env: Env): void {
 /** Search has no `state:all`, and a state written in the query overrides the argument. */
 function searchTerms(search: { query: string; state: string; labels: string[] }, repo: string): string {
   const hasState = /\b(is|state):(open|closed|all)\b/.test(search.query);
+  const words = search.query.replace(/\b(is|state):all\b/g, "").trim();
   const terms = [
-    search.query.replace(/\b(is|state):all\b/g, "").trim(),
+    // Without brackets, the qualifiers would hold for the last alternative alone.
+    /\bOR\b/.test(words) ? `(${words})` : words,
     `repo:${repo} is:issue`,
     !hasState && search.state !== "all" && `state:${search.state}`,
     ...search.labels.map((label) => `label:${JSON.stringify(label)}`),

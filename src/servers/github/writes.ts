@@ -25,10 +25,11 @@ export function addCreateIssue(server: McpServer, env: Env): void {
     async run({ repo, ...fields }, { signal }) {
       const { issue } = await new GitHub(env, repo, signal).write("POST", "issues", fields, IssueJson);
       const dropped = [...absent(fields.labels, issue.labels), ...absent(fields.assignees, issue.assignees)];
-      const note = dropped.length
-        ? `\nGitHub did not set ${dropped.join(", ")}: that needs push access.`
-        : "";
-      return { output: { ...issue, dropped }, text: `Created ${headline(issue)}\n${issue.url}${note}` };
+      const warnings = dropped.length
+        ? [`GitHub did not set ${dropped.join(", ")}: that needs push access.`]
+        : [];
+      const text = [`Created ${headline(issue)}`, issue.url, ...warnings].join("\n");
+      return { output: { ...issue, dropped }, text, warnings };
     },
   });
 }

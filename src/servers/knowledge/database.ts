@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import Database from "better-sqlite3";
+import { type Connection, connect, isSqliteError } from "../sqlite.js";
 
-export type Db = Database.Database;
+export type Db = Connection;
 
 /**
  * Entry n takes the index from version n to n + 1. Whatever a model was paid for is keyed by the hash of
@@ -45,11 +45,12 @@ const MIGRATIONS = [
 /** Several processes may hold the index open: every write is one short, immediate transaction. */
 export function openDatabase(path: string): Db {
   mkdirSync(dirname(path), { recursive: true });
-  const db = new Database(path, { timeout: 30_000 });
+  const db = connect(path, { timeout: 30_000, allowExtension: true });
   try {
     db.transaction(() => migrate(db)).immediate();
     useWriteAheadLog(db);
     db.pragma("synchronous = normal");
+    db.pragma("cache_size = -16000");
     return db;
   } catch (error) {
     db.close();
@@ -73,10 +74,6 @@ function useWriteAheadLog(db: Db): void {
     db.pragma("journal_mode = wal");
   } catch (error) {
     // SQLite does not wait for this lock. The mode is kept in the file, so the other process's switch serves both.
-    if (!isBusy(error)) throw error;
+    if (!isSqliteError(error, "busy")) throw error;
   }
-}
-
-export function isBusy(error: unknown): boolean {
-  return error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
 }

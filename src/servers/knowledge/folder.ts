@@ -1,6 +1,7 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
+import { bindable } from "../sqlite.js";
 import { readers } from "./formats.js";
 import { type Passage, splitSection } from "./passages.js";
 
@@ -57,7 +58,9 @@ function readerOf(path: string) {
 export async function readDocument(path: string): Promise<{ passages: Passage[]; problem: string | null }> {
   try {
     const sections = await readerOf(path)?.(await readFile(path));
-    const passages = sections?.flatMap(splitSection) ?? [];
+    const passages = (sections ?? []).flatMap(({ heading, text, start }) =>
+      splitSection({ heading: bindable(heading), text: bindable(text), start }),
+    );
     return { passages, problem: passages.length > 0 ? null : "it has no text" };
   } catch (error) {
     return { passages: [], problem: error instanceof Error ? error.message : String(error) };

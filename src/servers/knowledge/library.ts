@@ -52,7 +52,7 @@ export class Library {
     let byVector: (() => Scores) | undefined;
     let notice: string | undefined;
     try {
-      if (mode !== "full-text") byVector = await this.#prepareVectors(query, job);
+      if (mode !== "full-text") byVector = await this.#prepareVectors(query, mode === "fused", job);
     } catch (error) {
       job.signal?.throwIfAborted();
       notice = `Full-text search only: ${(error as Error).message}`;
@@ -66,12 +66,16 @@ export class Library {
     return { mode: byVector ? mode : "full-text", notice, passages };
   }
 
-  async #prepareVectors(query: string, job: Job): Promise<() => Scores> {
+  async #prepareVectors(query: string, fusing: boolean, job: Job): Promise<() => Scores> {
     const embedder = await this.#inTurn(async () => {
       this.#embedder ??= await this.#loadEmbedder();
       await embedPassages(this.db, this.#embedder, job);
       return this.#embedder;
     });
+    if (fusing && embedder.reads?.(query) === false)
+      throw new Error(
+        "the embedding model cannot read this language. Set KNOWLEDGE_EMBEDDINGS to a multilingual one.",
+      );
     const vector = toBlob((await embedder.embed([query]))[0]);
     // An endpoint may serve another model under the same name, and then the stored vectors are of no use.
     const stale = this.db.prepare("select 1 from vectors where model = ? and length(vector) != ?");
@@ -88,6 +92,7 @@ export class Library {
     const { embeddings } = this.settings;
     if (!embeddings)
       throw new Error("no embedding model is set. Set KNOWLEDGE_EMBEDDINGS to search by meaning too.");
+    this.db.enableLoadExtension(true);
     (await import("sqlite-vec")).load(this.db);
     return loadEmbedder(embeddings, join(this.home, "models"));
   }

@@ -5,22 +5,29 @@ import { Fence } from "../files/fence.js";
 
 const MAX_BYTES = 25_000_000;
 
-/** Reads what the files server would let an agent read, and files under `.cadre/files/`. */
-export async function readAttachments(dir: string, paths: string[]) {
+const refusal = (path: string, why: string) => new Error(`Cannot attach ${path}: ${why}. Nothing was sent.`);
+
+/** `copies` gives the file to read in place of a path. */
+export async function readAttachments(dir: string, paths: string[], copies: Record<string, string> = {}) {
   const attachments: { filename: string; content: Buffer }[] = [];
   let bytes = 0;
   for (const path of paths) {
-    const refusal = (why: string) => new Error(`Cannot attach ${path}: ${why}. Nothing was sent.`);
-    const place = await readable(dir, path);
-    const file = await stat(place).catch(() => undefined);
-    if (!file) throw refusal("there is no such file");
-    if (!file.isFile()) throw refusal("it is not a file");
-    if (await isEnvFile(dir, file)) throw refusal("it is private");
-    bytes += file.size;
-    if (bytes > MAX_BYTES) throw refusal(`the attachments come to more than ${MAX_BYTES / 1e6} MB`);
+    const { place, size } = await attachable(dir, (Object.hasOwn(copies, path) && copies[path]) || path);
+    bytes += size;
+    if (bytes > MAX_BYTES) throw refusal(path, `the attachments come to more than ${MAX_BYTES / 1e6} MB`);
     attachments.push({ filename: basename(path), content: await readFile(place) });
   }
   return attachments;
+}
+
+/** Throws unless the files server would let an agent read the file, or it is under `.cadre/files/`. */
+export async function attachable(dir: string, path: string): Promise<{ place: string; size: number }> {
+  const place = await readable(dir, path);
+  const file = await stat(place).catch(() => undefined);
+  if (!file) throw refusal(path, "there is no such file");
+  if (!file.isFile()) throw refusal(path, "it is not a file");
+  if (await isEnvFile(dir, file)) throw refusal(path, "it is private");
+  return { place, size: file.size };
 }
 
 async function readable(dir: string, path: string): Promise<string> {

@@ -1,16 +1,14 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { domainToASCII } from "node:url";
 import MailComposer from "nodemailer/lib/mail-composer";
+import { withoutEscapes } from "../markdown-input.js";
 import { required } from "../remote/settings.js";
-import type { Call, Env, Workspace } from "../server.js";
-import { parseAddresses } from "./addresses.js";
+import type { Call, Workspace } from "../server.js";
 import { readAttachments } from "./attachments.js";
+import { messageIdOf, recipientsOf, sender } from "./envelope.js";
 import { toHtml } from "./html.js";
 import { deliver, readSmtp } from "./smtp.js";
-
-const MAX_RECIPIENTS = 100;
 
 export interface Mail {
   to: string | string[];
@@ -31,6 +29,8 @@ export interface Receipt {
   rejected: string[];
   /** The absolute path of the `.eml` file in the outbox. */
   file: string | null;
+  /** Everyone in `to` was refused, so only copies went out. */
+  missed?: true;
 }
 
 /**
@@ -45,25 +45,16 @@ export async function sendMail(
   if (mail.via === "smtp") required(env, "SMTP_HOST", "the name of your mail server");
   const smtp = mail.via === "outbox" ? undefined : readSmtp(env);
   const from = sender(env, smtp !== undefined);
-  const to = parseAddresses(mail.to, "to");
-  const cc = parseAddresses(mail.cc ?? [], "cc");
-  if (to.length === 0) throw new Error("to is empty. Give at least one address.");
-  if (to.length + cc.length > MAX_RECIPIENTS) {
-    throw new Error(`One mail takes at most ${MAX_RECIPIENTS} recipients. Send several.`);
-  }
-  const id = createHash("sha256")
-    .update(call.effectKey ?? randomUUID())
-    .digest("hex")
-    .slice(0, 32);
+  const { to, cc } = recipientsOf(mail);
   const composed = new MailComposer({
     from,
     to,
     cc,
-    messageId: `<${id}@${domainToASCII(from.address.split("@")[1] ?? "")}>`,
+    messageId: messageIdOf(call.effectKey ?? randomUUID(), from),
     subject: mail.subject.replace(/[\p{Cc}\u2028\u2029]+/gu, " ").trim(),
-    text: mail.body,
+    text: withoutEscapes(mail.body),
     html: toHtml(mail.body),
-    attachments: await readAttachments(dir, mail.attachments ?? []),
+    attachments: await readAttachments(dir, mail.attachments ?? [], call.copies),
     disableFileAccess: true,
     disableUrlAccess: true,
     newline: "windows",
@@ -71,22 +62,15 @@ export async function sendMail(
   const messageId = composed.messageId();
   const message = await composed.build();
   if (!smtp) {
-    const file = await saveToOutbox(dir, `${slug(mail.subject)}-${id.slice(0, 12)}`, message);
+    const file = await saveToOutbox(dir, `${slug(mail.subject)}-${messageId.slice(1, 13)}`, message);
     return { sent: false, messageId, accepted: [], rejected: [], file };
   }
   const envelope = composed.getEnvelope();
+  const addressees = new MailComposer({ to }).compile().getEnvelope().to;
   const route = { from: envelope.from || from.address, to: envelope.to };
   const { accepted, rejected } = await deliver(smtp, route, message, call.signal);
-  return { sent: true, messageId, accepted, rejected, file: null };
-}
-
-function sender(env: Env, forSmtp: boolean) {
-  const login = env.SMTP_USER?.includes("@") ? env.SMTP_USER : undefined;
-  const SMTP_FROM = env.SMTP_FROM?.trim() || login || (forSmtp ? "" : "Cadre <cadre@localhost>");
-  const text = required({ SMTP_FROM }, "SMTP_FROM", "the sender's address");
-  const [from, ...others] = parseAddresses(text, "SMTP_FROM");
-  if (!from || others.length > 0) throw new Error("SMTP_FROM must be one address.");
-  return from;
+  const missed = addressees.every((address) => rejected.includes(address));
+  return { sent: true, messageId, accepted, rejected, file: null, ...(missed && { missed }) };
 }
 
 function slug(subject: string): string {

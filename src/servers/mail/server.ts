@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { z } from "zod";
+import { markdownInput } from "../markdown-input.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
 import { type Receipt, sendMail } from "./send.js";
 import { DELIVERY_MS, readSmtp } from "./smtp.js";
@@ -10,14 +11,14 @@ const line = z.string().max(10_000);
 const addresses = z.union([line, z.array(line).max(1000)]);
 const via = z.enum(["smtp", "outbox"]);
 
-export const createServer: CreateServer = (workspace) => {
+export const createServer: CreateServer = async (workspace) => {
   const server = newServer("mail");
   addTool(server, "send", {
     description: "Sends one email. With no mail server set, it saves the email in outbox/ instead.",
     input: z.object({
       to: addresses.describe("An address, or a list of them"),
       subject: z.string().trim().min(1).max(998),
-      body: z.string().max(2_000_000).describe("Markdown, which may hold tables"),
+      body: markdownInput().max(2_000_000).describe("Markdown, which may hold tables"),
       cc: addresses.optional(),
       attachments: z.array(z.string().min(1)).max(50).optional().describe("Paths of files in the workspace"),
       via: via.optional().describe("Leave out, unless mail.status gave it"),
@@ -33,11 +34,15 @@ export const createServer: CreateServer = (workspace) => {
     // Delivery gives up first, since only it knows whether anything left.
     timeoutMs: DELIVERY_MS + 5000,
     async run(mail, call) {
-      const receipt = await sendMail(workspace, mail, call);
+      const { missed, ...receipt } = await sendMail(workspace, mail, call);
       return {
         output: receipt,
         text: describe(receipt, workspace.dir),
         files: receipt.file ? [receipt.file] : [],
+        shortfall: missed && describe(receipt, workspace.dir),
+        warnings: receipt.rejected.map(
+          (address) => `The mail server refused ${address}, who did not get "${mail.subject}".`,
+        ),
       };
     },
   });
@@ -52,6 +57,7 @@ export const createServer: CreateServer = (workspace) => {
         : { output: { via: "outbox" as const }, text: `Mail is saved in outbox/ and not sent. ${SET_UP}` };
     },
   });
+  if (workspace.env.IMAP_HOST?.trim()) (await import("./reads.js")).addReads(server, workspace);
   return server;
 };
 

@@ -1,10 +1,11 @@
 import { parseFeed } from "feedsmith";
 import { readHtml } from "../remote/html.js";
 import { readText, send } from "../remote/http.js";
-import { excerpt } from "../remote/markdown.js";
+import { counted, excerpt } from "../remote/markdown.js";
 import { httpUrl, required } from "../remote/settings.js";
 import { type Env, PassingFault } from "../server.js";
 import { type Article, PERIOD_HOURS, type Period, webAddress } from "./article.js";
+import { isoDate } from "./dates.js";
 
 export interface Filter {
   query?: string;
@@ -38,6 +39,11 @@ export async function readFeeds(env: Env, filter: Filter, signal: AbortSignal) {
     throw passing ? new PassingFault(message, passing.retryAfterMs) : new Error(message);
   }
   const all = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
+  const undated = select(all, { ...filter, period: undefined, limit: Infinity }).filter(({ date }) => !date);
+  if (filter.period && undated.length > 0)
+    failures.push(
+      `${counted(undated.length, "article")} with no date that can be read, so of no known period.`,
+    );
   return { articles: select(all, filter), failures };
 }
 
@@ -66,7 +72,7 @@ async function readFeed(address: string, index: number, signal: AbortSignal): Pr
     title,
     url: webAddress(link, response.url),
     source: feed.title ?? url.host,
-    date: new Date(date).toJSON() ?? "",
+    date: isoDate(date),
     snippet: text,
   }));
 }

@@ -17,7 +17,11 @@ export const createServer: CreateServer = ({ env }) => {
     const { readFeeds } = await import("./feeds.js");
     const { articles, failures } = await readFeeds(env, filter, signal);
     const text = [listArticles(articles, filter.query), ...failures.map((why) => `Left out: ${why}`)];
-    return { output: { count: articles.length, articles, failures }, text: text.join("\n\n") };
+    return {
+      output: { count: articles.length, articles, failures },
+      text: text.join("\n\n"),
+      warnings: failures,
+    };
   }
   addTool(server, "search", {
     description: "Searches the news for keywords. Gives each article's title, source, date, snippet and URL.",

@@ -1,7 +1,9 @@
-import type { LookupFunction } from "node:net";
+import { isIP, type LookupFunction } from "node:net";
 import { MIMEType } from "node:util";
+import type { Dispatcher } from "undici";
 import type { z } from "zod";
 import { PassingFault, UnknownOutcome } from "../server.js";
+import { dispatcherFor, proxyFor } from "./proxy.js";
 
 export interface HttpRequest {
   /** Names the other side in errors, which never quote the URL. */
@@ -10,6 +12,7 @@ export interface HttpRequest {
   method?: "GET" | "POST" | "PATCH";
   headers?: Record<string, string>;
   json?: unknown;
+  form?: URLSearchParams;
   signal: AbortSignal;
   /** The request changes something, so a lost reply leaves its outcome unknown. */
   writes?: boolean;
@@ -56,39 +59,64 @@ export async function send(request: HttpRequest): Promise<HttpResponse> {
   throw writes ? unknownOutcome(fault) : new PassingFault(`${fault}. Try again later.`, retryAfter(response));
 }
 
+const portOf = ({ port, protocol }: { port: string; protocol: string }) =>
+  port || (protocol === "https:" ? "443" : "80");
+
+/**
+ * A proxy looks a name up itself, so the guard judges what this machine makes of it. Where only the proxy can
+ * find a name, one that belongs to an inner network is refused.
+ */
+async function judgeProxied(url: URL, { guard }: HttpRequest): Promise<void> {
+  const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
+  const lookup = guard && proxyFor(url, process.env) && guard(host, portOf(url));
+  if (!lookup || isIP(host)) return;
+  const error = await new Promise((done) => lookup(host, {}, done));
+  if (error instanceof Refusal) throw error;
+  if (error && /^[^.]*$|\.(internal|local|lan|corp|home\.arpa)$/.test(host))
+    throw new Refusal(`${host} is a private name. To fetch from it, add it to WEB_ALLOW_PRIVATE in .env.`);
+}
+
+const guardProxied =
+  (request: HttpRequest): Dispatcher.DispatcherComposeInterceptor =>
+  (dispatch) =>
+  (options, handler) => {
+    judgeProxied(new URL(options.origin ?? ""), request)
+      .then(() => dispatch(options, handler))
+      .catch((error) => handler.onResponseError?.(null as never, error));
+    return true;
+  };
+
 async function exchange(request: HttpRequest): Promise<HttpResponse> {
-  const { Agent, buildConnector, fetch } = await import("undici");
-  const { method = "GET", json, timeoutMs = 20_000 } = request;
+  const undici = await import("undici");
+  const { method = "GET", json, form, timeoutMs = 20_000 } = request;
   let connected = false;
+  const connect: ReturnType<typeof undici.buildConnector> = (target, done) => {
+    try {
+      const lookup = request.guard?.(target.hostname, portOf(target));
+      undici.buildConnector(lookup ? { lookup } : {})(target, done);
+    } catch (error) {
+      done(error as Error, null);
+    }
+  };
   // No pool: on a reused connection that had gone stale, a write that never left would look lost.
-  const dispatcher = new Agent({
-    connect(target, done) {
-      try {
-        const port = target.port || (target.protocol === "https:" ? "443" : "80");
-        const lookup = request.guard?.(target.hostname, port);
-        buildConnector(lookup ? { lookup } : {})(target, (...outcome) => {
-          connected ||= !outcome[0];
-          done(...outcome);
-        });
-      } catch (error) {
-        done(error as Error, null);
-      }
-    },
+  const dispatcher = dispatcherFor(undici, process.env, { connect }, () => {
+    connected = true;
   });
   const deadline = AbortSignal.timeout(timeoutMs);
   try {
-    const response = await fetch(request.url, {
+    const response = await undici.fetch(request.url, {
       method,
       headers: {
         "user-agent": "cadre",
         ...(json ? { "content-type": "application/json" } : {}),
+        ...(form && { "content-type": "application/x-www-form-urlencoded" }),
         ...request.headers,
       },
-      body: json ? JSON.stringify(json) : undefined,
+      body: json ? JSON.stringify(json) : form?.toString(),
       // A followed POST may turn into a GET, and pass for a success.
       redirect: method === "GET" ? "follow" : "manual",
       signal: AbortSignal.any([request.signal, deadline]),
-      dispatcher,
+      dispatcher: dispatcher.compose(guardProxied(request)),
     });
     const { ok, status, headers, url } = response;
     return { request, ok, status, headers, url, body: await readBody(response.body ?? [], request) };

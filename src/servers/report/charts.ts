@@ -1,52 +1,56 @@
-import { type Chart, type Report, WORDS } from "./document.js";
-import { escaped } from "./markup.js";
-import { columnLabel, numberFormat, textWidth } from "./table.js";
+import { numberFormatter, withoutNoise } from "../formats.js";
+import type { Chart, Words } from "./document.js";
+import { seriesColour as colour, GRID, INK, LOSS, MUTED } from "./palette.js";
+import { textWidth } from "./table.js";
 
-type Words = (typeof WORDS)[Report["language"]];
 type Attributes = Record<string, string | number>;
-interface Drawing {
-  height: number;
-  shapes: string[];
+
+/** An SVG element. Its look is in its attributes, so that a page and a PDF draw it alike. */
+export interface Shape {
+  name: string;
+  attributes: Attributes;
+  content: string;
 }
 
-const WIDTH = 720;
-const LETTER = 7;
-const MAX_BARS = 30;
-const MAX_SLICES = 7;
-const LOSS = "#b5485d";
-const COLOURS = ["#24569b", "#e0922f", "#2f9a8d", LOSS, "#7d67b5", "#7fb2e0", "#9aa5b4"];
+interface Drawing {
+  height: number;
+  shapes: Shape[];
+}
 
-const colour = (index: number) => COLOURS[index] ?? "";
+export const WIDTH = 720;
+export const MAX_BARS = 30;
+const LETTER = 7;
+export const MAX_SLICES = 7;
+const AXIS = "#9aa5b4";
+const TRACE = { fill: "none", "stroke-width": "2.25", "stroke-linejoin": "round" };
+
 const numbersOf = (chart: Chart) => chart.series.flatMap(({ values }) => values.filter((v) => v !== null));
 const round = (value: number) => Math.round(value * 10) / 10;
 
-export function chartHtml(chart: Chart, language: Report["language"]): string {
-  const words = WORDS[language];
-  const draw = { bar: bars, line: lines, pie }[chart.type];
-  const { height, shapes } = draw(chart, words);
-  const names = chart.series.map(({ name }) => escaped(columnLabel(name)));
-  const keys = names.map((name, at) =>
-    chart.type === "pie" ? name : `<span><i style="background:${colour(at)}"></i>${name}</span>`,
-  );
-  const rows = chart.labels.length;
-  const notes = [
-    ...(chart.type === "bar" && rows > MAX_BARS ? [words.charted(MAX_BARS, rows)] : []),
-    ...(chart.table.truncated ? [words.cut(rows)] : []),
-  ];
-  return `<figure><figcaption>${keys.join("")}</figcaption>
-<svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${names.join(", ")}">${shapes.join("")}</svg>
-${notes.map((note) => `<p class="note">${note}</p>`).join("")}</figure>`;
+export function draw(chart: Chart, words: Words): Drawing {
+  return { bar: bars, line: lines, pie }[chart.type](chart, words);
 }
 
-function shape(name: string, attributes: Attributes, content = ""): string {
+/** What a chart leaves out. */
+export function chartNotes({ type, labels: { length }, table }: Chart, words: Words): string[] {
+  return [
+    ...(type === "bar" && length > MAX_BARS ? [words.charted(MAX_BARS, length)] : []),
+    ...(table.truncated ? [words.cut(length)] : []),
+  ];
+}
+
+/** The opening tag of a shape. */
+export function tagOf(name: string, attributes: Attributes): string {
   const written = Object.entries(attributes).map(
     ([key, value]) => ` ${key}="${typeof value === "number" ? round(value) : value}"`,
   );
-  return `<${name}${written.join("")}>${escaped(content)}</${name}>`;
+  return `<${name}${written.join("")}>`;
 }
 
-function text(content: string, x: number, y: number, style: string): string {
-  return shape("text", { x, y: y + 4, class: style }, content);
+const shape = (name: string, attributes: Attributes, content = ""): Shape => ({ name, attributes, content });
+
+function text(content: string, x: number, y: number, anchor = "start", fill = INK): Shape {
+  return shape("text", { x, y: y + 4, fill, "font-size": 12, "text-anchor": anchor }, content);
 }
 
 function shorten(label: string, letters: number): string {
@@ -61,11 +65,10 @@ const widest = (texts: string[]) => texts.reduce((most, one) => Math.max(most, t
 /** Bars lie on their side, where long names stay readable. */
 function bars(chart: Chart): Drawing {
   const labels = chart.labels.slice(0, MAX_BARS).map((label) => shorten(label, 32));
-  const series = chart.series.map(({ name, values }) => ({ name, values: values.slice(0, MAX_BARS) }));
+  const series = chart.series.map(({ column, values }) => ({ column, values: values.slice(0, MAX_BARS) }));
   const numbers = numbersOf({ ...chart, series });
-  const formats = series.map(({ values }) => numberFormat(values.filter((value) => value !== null)));
   const [low, high] = [Math.min(0, ...numbers), Math.max(0, ...numbers)];
-  const room = widest(numbers.map(numberFormat(numbers))) + 14;
+  const room = widest(series.flatMap(({ column, values }) => values.map(column.show))) + 14;
   const edge = widest(labels) + 14;
   const left = edge + (low < 0 ? room : 0);
   const x = (value: number) => left + ((value - low) / (high - low || 1)) * (WIDTH - room - left);
@@ -74,19 +77,22 @@ function bars(chart: Chart): Drawing {
   const height = band * labels.length;
   const shapes = labels.flatMap((label, row) => [
     text(label, edge - 10, (row + 0.5) * band, "end"),
-    ...series.flatMap(({ values }, at) => {
+    ...series.flatMap(({ column, values }, at) => {
       const value = values[row];
       if (value == null) return [];
       const y = row * band + 6 + at * thick;
       const box = { x: x(Math.min(0, value)), y, width: Math.abs(x(value) - x(0)), height: thick - 1 };
-      const [gap, style] = value < 0 ? [-6, "value end"] : [6, "value"];
+      const [gap, anchor] = value < 0 ? [-6, "end"] : [6, "start"];
       return [
         shape("rect", { ...box, rx: 2, fill: value < 0 && series.length === 1 ? LOSS : colour(at) }),
-        text(formats[at]?.(value) ?? "", x(value) + gap, y + thick / 2, style),
+        text(column.show(value), x(value) + gap, y + thick / 2, anchor, MUTED),
       ];
     }),
   ]);
-  return { height, shapes: [shape("line", { x1: x(0), x2: x(0), y2: height, class: "axis" }), ...shapes] };
+  return {
+    height,
+    shapes: [shape("line", { x1: x(0), x2: x(0), y1: 0, y2: height, stroke: AXIS }), ...shapes],
+  };
 }
 
 /** Round numbers that take in zero and every value. */
@@ -101,10 +107,18 @@ function ticksFor(numbers: number[]): number[] {
   return Array.from({ length }, (_, at) => Number(((first + at) * step).toPrecision(12)));
 }
 
+/** The axis has the format of the series if they all share one, without the decimals that round numbers do not need. */
+export function axisFormatter({ series }: Chart): Intl.NumberFormat {
+  const [first, ...others] = series.map(({ column }) => column.numbers.resolvedOptions());
+  const { style, currency } =
+    first && others.every((other) => other.style === first.style) ? first : ({} as Intl.NumberFormatOptions);
+  return new Intl.NumberFormat(first?.locale, { style, currency, maximumSignificantDigits: 6 });
+}
+
 function lines(chart: Chart): Drawing {
   const [top, bottom] = [10, 240];
   const ticks = ticksFor(numbersOf(chart));
-  const marks = ticks.map((tick) => tick.toLocaleString("en", { maximumSignificantDigits: 6 }));
+  const marks = ticks.map(axisFormatter(chart).format);
   const labels = chart.labels.map((label) => shorten(label, 20));
   const [low = 0, high = 1] = [ticks[0], ticks.at(-1)];
   const edge = widest(marks) + 12;
@@ -114,11 +128,11 @@ function lines(chart: Chart): Drawing {
   const y = (value: number) => bottom - ((value - low) / (high - low)) * (bottom - top);
   const every = Math.max(1, Math.ceil(((labels.length - 1) * (2 * inset + 6)) / span));
   const grid = ticks.flatMap((tick, at) => [
-    shape("line", { x1: edge, x2: WIDTH, y1: y(tick), y2: y(tick), class: tick === 0 ? "axis" : "grid" }),
-    text(marks[at] ?? "", edge - 8, y(tick), "value end"),
+    shape("line", { x1: edge, x2: WIDTH, y1: y(tick), y2: y(tick), stroke: tick === 0 ? AXIS : GRID }),
+    text(marks[at] ?? "", edge - 8, y(tick), "end", MUTED),
   ]);
   const axis = labels.flatMap((label, at) =>
-    at % every ? [] : text(label, x(at), bottom + 18, "value middle"),
+    at % every ? [] : text(label, x(at), bottom + 18, "middle", MUTED),
   );
   const traces = chart.series.flatMap(({ values }, index) => {
     const moves = values.map((value, at) =>
@@ -129,15 +143,15 @@ function lines(chart: Chart): Drawing {
       if (value === null || (values.length > 40 && !alone)) return [];
       return shape("circle", { cx: x(at), cy: y(value), r: 3.5, fill: colour(index) });
     });
-    return [shape("path", { d: moves.join(""), stroke: colour(index), class: "trace" }), ...dots];
+    return [shape("path", { d: moves.join(""), stroke: colour(index), ...TRACE }), ...dots];
   });
   return { height: bottom + 30, shapes: [...grid, ...axis, ...traces] };
 }
 
-/** A ring, largest slice first. The smallest of too many slices are added up. */
-function pie(chart: Chart, words: Words): Drawing {
-  const sum = (parts: { value: number }[]) =>
-    Number(parts.reduce((all, { value }) => all + value, 0).toPrecision(13));
+const sum = (parts: { value: number }[]) => withoutNoise(parts.reduce((all, { value }) => all + value, 0));
+
+/** The slices of a pie, largest first. The smallest of too many slices are added up. */
+export function slicesOf(chart: Chart, words: Words): { label: string; value: number }[] {
   const slices = chart.labels
     .map((label, at) => ({ label, value: chart.series[0]?.values[at] ?? 0 }))
     .sort((a, b) => b.value - a.value);
@@ -145,8 +159,14 @@ function pie(chart: Chart, words: Words): Drawing {
     const value = sum(slices.splice(MAX_SLICES - 1));
     slices.push({ label: words.other, value });
   }
+  return slices;
+}
+
+function pie(chart: Chart, words: Words): Drawing {
+  const slices = slicesOf(chart, words);
   const total = sum(slices) || 1;
-  const format = numberFormat(slices.map(({ value }) => value));
+  const column = chart.series[0]?.column;
+  const share = numberFormatter({ kind: "percent", locale: column?.numbers.resolvedOptions().locale });
   const [cx, cy, r] = [130, 108, 82];
   const around = 2 * Math.PI * r;
   const shapes = slices.flatMap(({ label, value }, at) => {
@@ -156,12 +176,12 @@ function pie(chart: Chart, words: Words): Drawing {
       transform: `rotate(${round((sum(slices.slice(0, at)) / total) * 360 - 90)} ${cx} ${cy})`,
     };
     return [
-      shape("circle", { cx, cy, r, stroke: colour(at), class: "slice", ...arc }),
+      shape("circle", { cx, cy, r, stroke: colour(at), fill: "none", "stroke-width": 36, ...arc }),
       shape("rect", { x: 290, y: y - 5, width: 10, height: 10, rx: 2, fill: colour(at) }),
-      shape("line", { x1: 290, x2: 700, y1: y + 14, y2: y + 14, class: "grid" }),
-      text(shorten(label, 32), 310, y, ""),
-      text(format(value), 630, y, "end"),
-      text(`${((value / total) * 100).toFixed(1)}%`, 700, y, "value end"),
+      shape("line", { x1: 290, x2: 700, y1: y + 14, y2: y + 14, stroke: GRID }),
+      text(shorten(label, 32), 310, y),
+      text(column?.show(value) ?? "", 630, y, "end"),
+      text(share.format(value / total), 700, y, "end", MUTED),
     ];
   });
   return { height: 2 * cy, shapes };

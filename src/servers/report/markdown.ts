@@ -1,23 +1,43 @@
-import { markdownTable, markdownText } from "../markdown-table.js";
+import { markdownText } from "../markdown-table.js";
+import { type Column, columnsOf, formattedTable } from "./columns.js";
 import { type Report, WORDS } from "./document.js";
-import { cellText, type Table } from "./table.js";
+import type { Table } from "./table.js";
 
-/** Values stand exactly as they were given. A chart with no table beside it is written as one. */
-export function reportMarkdown({ title, subtitle, date, language, figures, sections }: Report): string {
+const isNamed = ({ kind }: Column) => kind === "money" || kind === "percent";
+
+/** Values stand as they were given, unless a format names them. A chart with no table beside it is written as one. */
+export function reportMarkdown({
+  title,
+  subtitle,
+  date,
+  language,
+  formats,
+  figures,
+  sections,
+}: Report): string {
   const words = WORDS[language];
   const tabulate = (table: Table) =>
     table.rows.length === 0
       ? [words.empty]
-      : [markdownTable(table.columns, table.rows, cellText), table.truncated && words.cut(table.rows.length)];
+      : [
+          formattedTable(table, columnsOf(table, formats).filter(isNamed)),
+          table.truncated && words.cut(table.rows.length),
+        ];
   const parts = [
     `# ${markdownText(title)}`,
     markdownText(subtitle ? `${date} · ${subtitle}` : date),
-    figures.map(([label, value]) => `- **${markdownText(label)}**: ${markdownText(value)}`).join("\n"),
-    ...sections.flatMap(({ heading, body, table, chart }) => [
+    figures
+      .map(
+        ({ column, value }) =>
+          `- **${markdownText(column.name)}**: ${markdownText(isNamed(column) ? column.show(value) : value)}`,
+      )
+      .join("\n"),
+    ...sections.flatMap(({ heading, body, table, chart, notes }) => [
       heading && `## ${markdownText(heading)}`,
       inert(body),
       ...(chart && chart.table.rows !== table?.rows ? tabulate(chart.table) : []),
       ...(table ? tabulate(table) : []),
+      ...notes.map((note) => `> ${words.note}${markdownText(note)}`),
     ]),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;

@@ -1,30 +1,18 @@
-import { chartHtml } from "./charts.js";
-import { type Report, type Section, WORDS } from "./document.js";
-import { escaped, markdownHtml } from "./markup.js";
+import { chartNotes, draw, tagOf, WIDTH } from "./charts.js";
+import { type Column, columnsOf } from "./columns.js";
+import { type Chart, type Report, type Section, WORDS, type Words } from "./document.js";
+import { escaped, linkIn, markdownHtml } from "./markup.js";
+import { seriesColour } from "./palette.js";
 import { STYLE } from "./style.js";
-import {
-  cellText,
-  columnLabel,
-  holdsNumbers,
-  isIdentifier,
-  numberFormat,
-  type Table,
-  textWidth,
-} from "./table.js";
-
-const UTC_TIME = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?Z$/;
+import { columnLabel, type Table, textWidth } from "./table.js";
 
 /** The page's template. Its policy forbids scripts and every request, whatever the text holds. */
-export function reportHtml({ title, subtitle, date, language, figures, sections }: Report): string {
-  const day = new Date(date).toLocaleDateString(language === "en" ? "en-GB" : language, {
-    dateStyle: "long",
-    timeZone: "UTC",
-  });
-  const cards = figures.map(([label, value]) => {
-    const plain = typeof value === "string" || isIdentifier(label);
-    const shown = plain ? String(value) : numberFormat([value])(value);
-    return `<div><dt>${escaped(columnLabel(label))}</dt><dd>${escaped(shown)}</dd></div>`;
-  });
+export function reportHtml(report: Report): string {
+  const { title, subtitle, date, dateline, language, figures, sections } = report;
+  const cards = figures.map(
+    ({ column, value }) =>
+      `<div><dt>${escaped(columnLabel(column.name))}</dt><dd>${escaped(column.show(value))}</dd></div>`,
+  );
   return `<!doctype html>
 <html lang="${language}">
 <head>
@@ -38,60 +26,64 @@ export function reportHtml({ title, subtitle, date, language, figures, sections 
 <body>
 <main>
 <header>
-<time datetime="${date}">${day}</time>
+<time datetime="${date}">${dateline}</time>
 <h1>${escaped(title)}</h1>
 ${subtitle ? `<p>${escaped(subtitle)}</p>` : ""}
 </header>
 ${cards.length > 0 ? `<dl>${cards.join("")}</dl>` : ""}
-${sections.map((section) => sectionHtml(section, language)).join("\n")}
+${sections.map((section) => sectionHtml(section, report)).join("\n")}
 </main>
 </body>
 </html>
 `;
 }
 
-function sectionHtml({ heading, body, table, chart }: Section, language: Report["language"]): string {
+function sectionHtml({ heading, body, table, chart, notes }: Section, { language, formats }: Report): string {
+  const words = WORDS[language];
   const parts = [
     heading && `<h2>${escaped(heading)}</h2>`,
     markdownHtml(body, heading ? 3 : 2),
-    chart && chartHtml(chart, language),
-    table && tableHtml(table, language),
+    chart && chartHtml(chart, words),
+    table && tableHtml(table, columnsOf(table, formats), words),
+    ...notes.map((note) => `<p class="caution">${words.note}${escaped(note)}</p>`),
   ];
   return `<section>\n${parts.filter(Boolean).join("\n")}\n</section>`;
 }
 
-function tableHtml(table: Table, language: Report["language"]): string {
-  const { columns, rows, truncated } = table;
-  if (rows.length === 0) return `<p class="empty">${WORDS[language].empty}</p>`;
-  const styles = columns.map((column) => columnStyle(table, column));
-  const head = styles.map(({ column, css }) => `<th${css}>${escaped(columnLabel(column))}</th>`);
+function chartHtml(chart: Chart, words: Words): string {
+  const { height, shapes } = draw(chart, words);
+  const names = chart.series.map(({ column }) => escaped(columnLabel(column.name)));
+  const keys = names.map((name, at) =>
+    chart.type === "pie" ? name : `<span><i style="background:${seriesColour(at)}"></i>${name}</span>`,
+  );
+  const drawn = shapes.map(
+    ({ name, attributes, content }) => `${tagOf(name, attributes)}${escaped(content)}</${name}>`,
+  );
+  const notes = chartNotes(chart, words).map((note) => `<p class="note">${note}</p>`);
+  return `<figure><figcaption>${keys.join("")}</figcaption>
+<svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${names.join(", ")}">${drawn.join("")}</svg>
+${notes.join("")}</figure>`;
+}
+
+function tableHtml({ rows, truncated }: Table, columns: Column[], words: Words): string {
+  if (rows.length === 0) return `<p class="empty">${words.empty}</p>`;
+  const styled = columns.map(({ name, numbers, show }) => {
+    const short = rows.every((row) => textWidth(show(row[name])) <= 14);
+    return { name, show, css: numbers ? ' class="number"' : short ? ' class="short"' : "" };
+  });
+  const head = styled.map(({ name, css }) => `<th${css}>${escaped(columnLabel(name))}</th>`);
   const lines = rows.map(
     (row) =>
-      `<tr>${styles.map(({ column, css, show }) => `<td${css}>${show(row[column])}</td>`).join("")}</tr>`,
+      `<tr>${styled.map(({ name, css, show }) => `<td${css}>${cellHtml(show(row[name]))}</td>`).join("")}</tr>`,
   );
-  const note = truncated ? `<p class="note">${WORDS[language].cut(rows.length)}</p>` : "";
+  const note = truncated ? `<p class="note">${words.cut(rows.length)}</p>` : "";
   return `<div class="scroll"><table>
 <thead><tr>${head.join("")}</tr></thead>
 <tbody>\n${lines.join("\n")}\n</tbody>
 </table></div>${note}`;
 }
 
-function columnStyle(table: Table, column: string) {
-  const values = table.rows.map((row) => row[column]);
-  if (holdsNumbers(table, column) && !isIdentifier(column)) {
-    const format = numberFormat(values.filter((value) => typeof value === "number"));
-    return {
-      column,
-      css: ' class="number"',
-      show: (value: unknown) => (typeof value === "number" ? format(value) : ""),
-    };
-  }
-  const short = values.every((value) => textWidth(cellText(value)) <= 12);
-  return { column, css: short ? ' class="short"' : "", show: textCell };
-}
-
-function textCell(value: unknown): string {
-  const text = cellText(value).replace(UTC_TIME, "$1 $2 UTC");
-  const host = /^https?:\/\/\S+$/.test(text) && URL.canParse(text) && new URL(text).host;
-  return host ? `<a href="${escaped(text)}">${escaped(host)}</a>` : escaped(text);
+function cellHtml(cell: string): string {
+  const { text, link } = linkIn(cell);
+  return link ? `<a href="${escaped(link)}">${escaped(text)}</a>` : escaped(text);
 }

@@ -24,8 +24,8 @@ hr { margin: 32px 0; border: 0; border-top: 1px solid #d9dfe8; }
 blockquote { margin: 20px 0; padding: 2px 20px; border-left: 3px solid #e0922f; background: #fdf8f0; }
 code { font: .9em ui-monospace, Menlo, Consolas, monospace; }
 pre { padding: 14px 16px; background: #f5f7fa; white-space: pre-wrap; }
-dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 12px; margin: 0 0 28px; }
-dl div { padding: 14px 18px; border-radius: 6px; background: #f2f6fb; }
+dl { display: flex; flex-wrap: wrap; gap: 12px; margin: 0 0 28px; }
+dl div { flex: 1 1 140px; padding: 14px 18px; border-radius: 6px; background: #f2f6fb; }
 dt { color: #5b6678; font-size: 13px; }
 dd { margin: 0; color: #14305a; font-size: 24px; font-weight: 650; line-height: 1.4; letter-spacing: -.02em; }
 .scroll { overflow-x: auto; }
@@ -43,16 +43,9 @@ td.number, td.short { white-space: nowrap; }
 figure { margin: 20px 0; padding: 16px; border: 1px solid #e5e9f0; border-radius: 6px; }
 figcaption { display: flex; flex-wrap: wrap; gap: 4px 20px; margin-bottom: 10px; font-size: 13px; font-weight: 600; }
 figcaption i { display: inline-block; width: 10px; height: 10px; margin-right: 7px; border-radius: 2px; }
-svg { display: block; width: 100%; font-size: 12.5px; }
-svg text { fill: #1f2937; }
-svg .value { fill: #5b6678; font-size: 12px; }
-.end { text-anchor: end; }
-.middle { text-anchor: middle; }
-.axis { stroke: #9aa5b4; }
-.grid { stroke: #e9edf2; }
-.trace { fill: none; stroke-width: 2.25; stroke-linejoin: round; }
-.slice { fill: none; stroke-width: 36; }
+svg { display: block; width: 100%; }
 .note, .empty { color: #5b6678; font-size: 13px; }
+.caution { padding: 8px 14px; border-left: 3px solid #e0922f; background: #fdf8f0; font-size: 13px; }
 .empty { padding: 14px 18px; border-radius: 6px; background: #f5f7fa; }
 figure, tr, dl { break-inside: avoid; }
 @media screen and (max-width: 720px) {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withoutNoise } from "../formats.js";
 import type { Row } from "../markdown-table.js";
 
 export interface Table {
@@ -6,27 +7,31 @@ export interface Table {
   rows: Row[];
   /** The rows are only the first of a longer result. */
   truncated: boolean;
+  /** What the query said about its figures, such as why they may be wrong. */
+  notes: string[];
 }
 
 const MAX_ROWS = 100_000;
 const MAX_COLUMNS = 1000;
 
-const record = z.record(z.string(), z.unknown());
+// A model reads this schema four times over on every call, so it holds only what a model may have to write.
+// A query's `truncated` and `notes` pass through it, and the limits are checked in code.
+const record = z.record(z.string(), z.unknown()).meta({ propertyNames: undefined });
 const result = z.looseObject({
   columns: z.array(z.string()).optional(),
   headings: z.array(z.string()).optional(),
-  rows: z.array(z.union([record, z.array(z.unknown())])).max(MAX_ROWS),
-  truncated: z.boolean().optional(),
+  rows: z.array(z.union([record, z.array(z.unknown())])),
 });
 
 export const tableInput = z
-  .union([result, z.array(record).max(MAX_ROWS)], {
+  .union([result, z.array(record)], {
     error: "Give a query's whole output, or a list of objects with one for each row",
   })
   .describe("A query's whole output, or a list of row objects");
 
 export function toTable(input: z.output<typeof tableInput>): Table {
   const given: z.output<typeof result> = Array.isArray(input) ? { rows: input } : input;
+  if (given.rows.length > MAX_ROWS) throw new Error(`A table may have at most ${MAX_ROWS} rows.`);
   const columns = given.columns ?? [...new Set(given.rows.flatMap((row) => Object.keys(row)))];
   if (columns.length > MAX_COLUMNS) throw new Error(`A table may have at most ${MAX_COLUMNS} columns.`);
   const rows = given.rows.map((row, index) => {
@@ -43,16 +48,24 @@ export function toTable(input: z.output<typeof tableInput>): Table {
     throw new Error(
       `No row has the column "${stray}". The first has: ${Object.keys(rows[0] ?? {}).join(", ")}.`,
     );
-  const table = { columns, rows, truncated: given.truncated ?? false };
+
+  const notes = Array.isArray(given.notes) ? given.notes.map(cellText) : [];
+  const table = { columns, rows: rows.map(cleaned), truncated: given.truncated === true, notes };
   return given.headings ? renamed(table, given.headings) : table;
 }
 
-function renamed({ columns, rows, truncated }: Table, headings: string[]): Table {
+function cleaned(row: Row): Row {
+  const clean = (value: unknown) => (typeof value === "number" ? withoutNoise(value) : value);
+  return Object.fromEntries(Object.entries(row).map(([column, value]) => [column, clean(value)]));
+}
+
+function renamed(table: Table, headings: string[]): Table {
+  const { columns, rows } = table;
   if (headings.length !== columns.length || new Set(headings).size !== headings.length) {
     throw new Error(`headings must hold one different name for each column: ${columns.join(", ")}.`);
   }
   const rename = (row: Row) => Object.fromEntries(columns.map((column, at) => [headings[at], row[column]]));
-  return { columns: headings, rows: rows.map(rename), truncated };
+  return { ...table, columns: headings, rows: rows.map(rename) };
 }
 
 export function cellText(value: unknown): string {
@@ -75,17 +88,6 @@ export function holdsNumbers({ rows }: Table, column: string): boolean {
 /** `reorder_level` reads as `Reorder level`. */
 export function columnLabel(column: string): string {
   return column.replaceAll("_", " ").replace(/^[a-z](?![A-Z])/, (letter) => letter.toUpperCase());
-}
-
-/** One format for a column of numbers, so that their digits line up. Only long fractions are rounded. */
-export function numberFormat(values: number[]): (value: number) => string {
-  const needs = (digits: number) => values.some((value) => Number(value.toFixed(digits)) !== value);
-  const rounded = needs(4);
-  const money = needs(0) && values.some((value) => Math.abs(value) >= 100);
-  const digits = rounded ? 2 : ([0, 1, 2, 3].find((n) => !needs(n) && !(money && n === 1)) ?? 4);
-  const fixed = new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
-  const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-  return (value) => (rounded && Math.abs(value) < 1 ? small : fixed).format(value);
 }
 
 /** The room that text takes, in Latin letters. A Chinese character takes two. */

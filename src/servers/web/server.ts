@@ -3,6 +3,7 @@ import { type HttpResponse, mediaType, readText, send } from "../remote/http.js"
 import { literal } from "../remote/markdown.js";
 import { httpUrl } from "../remote/settings.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
+import { withScheme } from "./address.js";
 import { guardConnection } from "./guard.js";
 
 const MAX_BYTES = 5_000_000;
@@ -26,8 +27,7 @@ export const createServer: CreateServer = ({ env }) => {
     }),
     annotations: { readOnlyHint: true, openWorldHint: true },
     async run({ url: address, offset, maxChars }, { signal }) {
-      const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d)/i.test(address);
-      const url = httpUrl(hasScheme ? address : `https://${address}`, "The url");
+      const url = httpUrl(withScheme(address), "The url");
       const response = await send({
         service: url.host,
         url,

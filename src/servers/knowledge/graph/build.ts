@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import pLimit from "p-limit";
-import { type Db, isBusy } from "../database.js";
+import { connect, isSqliteError } from "../../sqlite.js";
+import type { Db } from "../database.js";
 import type { Job } from "../indexer.js";
 import type { Library } from "../library.js";
 import { type Passage, withHeading } from "../passages.js";
@@ -119,11 +119,14 @@ function budget(db: Db, maxModelCalls: number, job: Job) {
 
 /** Two builds at once would pay for every passage twice. The system drops a SQLite lock when its holder dies. */
 function lockBuild(home: string): Db {
-  const lock = new Database(join(home, "build.lock"), { timeout: 0 });
+  const lock = connect(join(home, "build.lock"), { timeout: 0 });
   try {
-    return lock.exec("begin immediate");
+    lock.exec("begin immediate");
+    return lock;
   } catch (error) {
     lock.close();
-    throw isBusy(error) ? new Error("Another build of the graph is running. Wait for it to end.") : error;
+    throw isSqliteError(error, "busy")
+      ? new Error("Another build of the graph is running. Wait for it to end.")
+      : error;
   }
 }
