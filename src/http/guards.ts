@@ -1,10 +1,12 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { isForm } from "./route.js";
 
 const MAX_BODY_MB = 4;
+/** A request's attachments come in a form. */
+const MAX_FORM_MB = 24;
 
 export function refuse(context: Context, status: ContentfulStatusCode, code: string, message: string) {
   return context.json({ error: { code, message } }, status);
@@ -36,29 +38,19 @@ export function ownSiteOnly(allowedHosts: string[]): MiddlewareHandler {
   };
 }
 
-export function tokenOnly(token: string): MiddlewareHandler {
-  const digest = (text: string) => createHash("sha256").update(text).digest();
-  const expected = digest(token);
-  return async (context, next) => {
-    const given = /^Bearer +(.+)$/i.exec(context.req.header("Authorization") ?? "")?.[1];
-    if (given && timingSafeEqual(digest(given), expected)) return next();
-    context.header("WWW-Authenticate", "Bearer");
-    const message = given
-      ? "That is not this server's token."
-      : "Send the header Authorization: Bearer TOKEN.";
-    return refuse(context, 401, "unauthorized", message);
-  };
-}
-
 export function smallBodiesOnly(): MiddlewareHandler {
-  const limit = bodyLimit({
-    maxSize: MAX_BODY_MB * 2 ** 20,
-    onError: (context) => refuse(context, 413, "too_large", `The body is larger than ${MAX_BODY_MB} MB.`),
-  });
+  const limit = (megabytes: number) =>
+    bodyLimit({
+      maxSize: megabytes * 2 ** 20,
+      onError: (context) => refuse(context, 413, "too_large", `The body is larger than ${megabytes} MB.`),
+    });
   return (context, next) => {
     // To count a body of unstated length, `bodyLimit` copies the request, which works only on a native one.
     const { url, method, headers, body, signal } = context.req.raw;
     if (body) context.req.raw = new Request(url, { method, headers, body, signal, duplex: "half" });
-    return limit(context, next);
+    return limit(context.req.path.startsWith("/api/runs") && isForm(context) ? MAX_FORM_MB : MAX_BODY_MB)(
+      context,
+      next,
+    );
   };
 }

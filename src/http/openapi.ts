@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { boxSchema } from "../core/diagram.js";
 import { memoryEntrySchema } from "../core/memory.js";
 import { jsonSchema } from "../core/plan.js";
 import { scheduleStatusSchema } from "../core/routine.js";
@@ -16,6 +17,7 @@ const SHARED: Record<string, z.ZodType> = {
   Decision: decisionSchema,
   Schedule: scheduleStatusSchema,
   MemoryEntry: memoryEntrySchema,
+  Box: boxSchema,
   Error: errorSchema,
 };
 
@@ -43,6 +45,7 @@ export function openApiDocument(routes: Route[], openPaths: string[]): object {
     paths[path][method] = {
       operationId: name,
       summary,
+      description: route.role === "anybody" ? undefined : `It needs the role ${route.role}.`,
       parameters: parameters(route),
       requestBody: body && { required: !body.safeParse({}).success, content: json(body, `${name}Body`) },
       responses: {
@@ -75,7 +78,7 @@ function parameters({ path, query }: Route): object[] {
     required: true,
     schema: { type: "string" },
   }));
-  const fields = query && z.toJSONSchema(query).properties;
+  const fields = query && z.toJSONSchema(query, { io: "input" }).properties;
   return [
     ...inPath,
     ...Object.entries(fields ?? {}).map(([name, schema]) => ({ name, in: "query", schema })),

@@ -7,7 +7,14 @@ const okSchema = z.object({ status: z.literal("ok") });
 const OK = { status: "ok" } as const;
 
 export const healthRoute: Route = route(
-  { name: "health", method: "get", path: "/health", summary: "The process is up.", reply: okSchema },
+  {
+    name: "health",
+    method: "get",
+    path: "/health",
+    summary: "The process is up.",
+    role: "anybody",
+    reply: okSchema,
+  },
   () => OK,
 );
 
@@ -18,12 +25,14 @@ export function probeRoutes(service: Service): Route[] {
         name: "ready",
         method: "get",
         path: "/ready",
-        summary: "The store and queue answer.",
+        summary: "The process can do work.",
         reply: okSchema,
       },
       async () => {
-        if (await service.ready()) return OK;
-        throw new CadreError("store_failed", "The store or the queue does not answer.");
+        // Asked together, the two share one probe of the store.
+        const [ready, hindrance] = await Promise.all([service.ready(), service.hindrance()]);
+        if (ready) return OK;
+        throw new CadreError("store_failed", hindrance ?? "The process cannot do work.");
       },
     ),
     route(

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { jsonSchema } from "../core/plan.js";
-import { pendingSchema, runSummarySchema } from "../core/run.js";
+import { waitingItemSchema } from "../core/run.js";
 
 export const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
-export const inboxItemSchema = pendingSchema.extend({
-  run: runSummarySchema.pick({ id: true, request: true, graph: true, createdAt: true }),
+export const inboxItemSchema = waitingItemSchema.extend({
+  mine: z.boolean().describe("Whoever is signed in can decide it."),
 });
 export type InboxItem = z.infer<typeof inboxItemSchema>;
 
@@ -42,5 +42,6 @@ export const overviewSchema = z.object({
   warnings: names,
   model: z.string().optional().describe("The default model, if there is one."),
   problem: z.string().optional().describe("What is wrong with the files, while the last good ones are used."),
+  unloaded: z.array(named).describe("The new agents that wait for that to be put right."),
 });
 export type Overview = z.infer<typeof overviewSchema>;

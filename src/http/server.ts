@@ -14,7 +14,12 @@ export interface ListenOptions extends Address {
 export async function listen(cadre: Cadre, service: Service, options: ListenOptions = {}): Promise<Listener> {
   const { port = DEFAULT_PORT, token, onProblem = console.error } = options;
   const report = (error: unknown) => onProblem(`A request failed: ${messageOf(error)}`);
-  return listenAt({ ...options, port, token: token || cadre.env.CADRE_TOKEN }, (admitted) =>
-    createApp(cadre, service, { ...admitted, report }),
+  const { people } = cadre;
+  const allowedHosts = [...(options.allowedHosts ?? []), ...(people.url ? [people.url] : [])];
+  const setToken = token || cadre.env.CADRE_TOKEN || "";
+  const listener = await listenAt({ ...options, allowedHosts, port, token: setToken }, (admitted) =>
+    createApp(cadre, service, { ...admitted, setToken, report }),
   );
+  if (people.list().length > 0) await people.servedAt(listener.url).catch(report);
+  return listener;
 }

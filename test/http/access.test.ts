@@ -22,6 +22,8 @@ const statusWith = (headers: Record<string, string>, path = "/api/runs") =>
 
 test("every operation but /health needs the token", async () => {
   const { paths } = (await office.call("/openapi.json")).body;
+  // A webhook has a secret of its own.
+  delete paths["/hooks/{graph}"];
   const operations = Object.entries<object>({ ...paths, "/openapi.json": { get: {} } }).flatMap(
     ([path, methods]) => Object.keys(methods).map((method) => ({ path, method: method.toUpperCase() })),
   );

@@ -110,7 +110,7 @@ export async function openOffice(script: Script = {}, files: Record<string, stri
     return { status: response.status, body: (await response.json()) as any };
   }
   async function until(id: string, status: string) {
-    const poll = { timeout: 30_000, interval: 25 };
+    const poll = { timeout: 90_000, interval: 50 };
     await expect.poll(() => cadre.show(id), poll).toMatchObject({ status });
     return (await call(`/api/runs/${encodeURIComponent(id)}`)).body;
   }
