@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { withSkill } from "../../src/learn/agent-file.js";
+import { withSkill } from "../../src/routines/learn/agent-file.js";
 import { call, plan } from "../company.js";
 import { CLERK, lesson, loop, ORDER, shop } from "./shop.js";
 

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { expand } from "../../src/core/references.js";
 import { Results } from "../../src/journal/results.js";
-import { fileOf } from "../../src/runs/save/file.js";
-import { inputHandle, Sight } from "../../src/runs/save/sight.js";
+import { fileOf } from "../../src/routines/save/file.js";
+import { inputHandle, Sight } from "../../src/routines/save/sight.js";
 import { AGENTS, call, company, plan, STOCK } from "../company.js";
 import { folder } from "../org/folder.js";
 

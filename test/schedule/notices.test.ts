@@ -129,6 +129,7 @@ test("tells of each new thing that waits for a person, without its arguments", a
   expect(made.notices()).toMatchObject([
     { event: "waiting", pending: [{ step: "a/mailer" }, { step: "b/mailer" }] },
   ]);
+  expect(made.notices()[0].text).toContain("Nothing has been changed so far.");
   expect(made.notices()[0].text).toContain(`cadre approve ${pending[0].id}`);
   await approve(pending[0]);
   expect(made.notices()[1].pending).toMatchObject([

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Timetable } from "../../src/schedule/timetable.js";
 import { openStore } from "../../src/store/open.js";
+import { Timetable } from "../../src/triggers/timetable.js";
 import { makePlace, postgresUrl } from "../store/places.js";
 import { at, ends, eventually, office, SEND, scheduled } from "./office.js";
 
