@@ -10,6 +10,14 @@ export function queryOf(query: Query): string {
 export const runLink = (id: string, query: Query = {}): string =>
   `#/runs/${encodeURIComponent(id)}${queryOf(query)}`;
 
+export const chatLink = (thread: string, run?: string): string =>
+  `#/chat/${encodeURIComponent(thread)}${queryOf({ run })}`;
+
+export const routineLink = (name: string): string => `#/routines/${encodeURIComponent(name)}`;
+
+/** Where a run is made into a routine. */
+export const saveLink = (run: string): string => `#/routines${queryOf({ from: run })}`;
+
 export function go(link: string): void {
   location.hash = link;
 }

@@ -14,7 +14,9 @@ export function duration(ms: number): string {
 }
 
 export function cost(usd: number | null): string {
-  return usd === null ? "–" : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  if (usd === null) return "–";
+  const digits = usd > 0 && usd < 0.1 ? 4 : 2;
+  return `$${usd.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
 }
 
 export const tokens = (usage: Pick<Usage, "inputTokens" | "outputTokens">): string =>
@@ -24,6 +26,10 @@ export function dateTime(iso: string, timeZone?: string): string {
   const day = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
   return new Date(iso).toLocaleString("en-GB", { ...day, hour: "2-digit", minute: "2-digit", timeZone });
 }
+
+/** To the second and with its zone, for comparing with another system's log. */
+export const exactTime = (iso: string): string =>
+  new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
 
 const relative = new Intl.RelativeTimeFormat("en");
 const UNITS = [
@@ -43,6 +49,9 @@ export const titleOf = (run: Pick<RunSummary, "id" | "request" | "graph">): stri
   (run.graph ?? run.request ?? run.id).slice(0, 300);
 
 export const fileName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path;
+
+export const fileSize = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
 export const asText = (value: unknown): string =>
   typeof value === "string" ? value : JSON.stringify(value, null, 2);

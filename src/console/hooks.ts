@@ -1,17 +1,17 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { get } from "./api.js";
 
-const textOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+export const textOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** The value of `read`, taken again whenever the window hears `event`. */
-export function useWindowValue<T>(event: string, read: () => T): T {
+/** The value of `read`, taken again whenever the window hears `event`, or `subject` changes. */
+export function useWindowValue<T>(event: string, read: () => T, subject?: string): T {
   const [value, setValue] = useState(read);
   useEffect(() => {
     const update = () => setValue(read());
     update();
     addEventListener(event, update);
     return () => removeEventListener(event, update);
-  }, [event]);
+  }, [event, subject]);
   return value;
 }
 
@@ -23,63 +23,43 @@ export interface Loaded<T> {
 }
 
 interface LoadOptions<T> {
-  everyMs?: number;
+  /** A function may say from the data how soon to read again, or that there is no need. */
+  everyMs?: number | ((data?: T) => number | undefined);
   /** It is read again when this changes. */
-  version?: number;
+  version?: number | string;
+  /** What the last path gave stays until the new one has been read. */
+  lingers?: boolean;
   read?(at: string): Promise<T>;
 }
 
-/** What the API has at a path. It is read again after every change, and never while the tab is hidden. */
-export function useLoaded<T>(at: string, { everyMs, version, read = get }: LoadOptions<T> = {}): Loaded<T> {
-  const [state, setState] = useState<Loaded<T> & { at: string }>({ at });
+/** What the API has at a path, if one is given. It is read again after every change, and never while the tab is hidden. */
+export function useLoaded<T>(at: string | undefined, options: LoadOptions<T> = {}): Loaded<T> {
+  const { everyMs, version, lingers, read = get } = options;
+  const [state, setState] = useState<Loaded<T> & { at?: string }>({ at });
   const changes = useWindowValue("cadre:changed", () => changeCount);
   const visible = useVisible();
   useEffect(() => {
-    if (!visible) return;
+    if (!visible || at === undefined) return;
     let current = true;
     let timer: number | undefined;
-    async function load() {
-      const next = await read(at).then(
+    const load = async () => {
+      const next: Loaded<T> = await read(at).then(
         (data) => ({ data, error: undefined }),
         (error: unknown) => ({ error: textOf(error) }),
       );
       if (!current) return;
-      setState((last) => ({ ...(last.at === at && last), ...next, at }));
-      if (everyMs) timer = window.setTimeout(load, everyMs);
-    }
+      setState((last) => ({ ...((lingers || last.at === at) && last), ...next, at }));
+      const wait = typeof everyMs === "function" ? everyMs(next.data) : everyMs;
+      if (wait) timer = window.setTimeout(load, wait);
+    };
     void load();
     return () => {
       current = false;
       clearTimeout(timer);
     };
   }, [at, version, changes, visible]);
-  return state.at === at ? state : {};
+  return lingers || state.at === at ? state : {};
 }
 
 let changeCount = 0;
 addEventListener("cadre:changed", () => changeCount++);
-
-export interface Action {
-  busy: boolean;
-  error?: string;
-  /** Does nothing while an earlier one is under way, so that a double click acts once. */
-  run(work: () => Promise<unknown>): Promise<void>;
-}
-
-export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
-  const working = useRef(false);
-  async function run(work: () => Promise<unknown>) {
-    if (working.current) return;
-    working.current = true;
-    setState({ busy: true });
-    try {
-      await work();
-      setState({ busy: false });
-    } catch (error) {
-      setState({ busy: false, error: textOf(error) });
-    }
-    working.current = false;
-  }
-  return { ...state, run };
-}

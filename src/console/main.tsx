@@ -1,7 +1,19 @@
 import { render } from "preact";
 import { App } from "./app.js";
-import { takeTokenFromAddress } from "./token.js";
+import { forgetKept } from "./kept.js";
+import { takeLoginFromAddress } from "./pages/logins.js";
+import { Messages } from "./parts/messages.js";
+import { takeTokenFromAddress } from "./session.js";
 
-takeTokenFromAddress();
+forgetKept();
+takeLoginFromAddress();
 addEventListener("hashchange", takeTokenFromAddress);
-render(<App />, document.body.appendChild(document.createElement("div")));
+// Nothing is shown until a link has been tried, so that neither the form nor an old session flashes up.
+await takeTokenFromAddress();
+render(
+  <>
+    <App />
+    <Messages />
+  </>,
+  document.body.appendChild(document.createElement("div")),
+);

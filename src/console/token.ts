@@ -1,19 +1,16 @@
 const KEY = "cadre.token";
 
+let refusal: string | undefined;
+
 export const currentToken = (): string | null => localStorage.getItem(KEY);
 
-export function setToken(token: string | null): void {
+/** Why this tab is signed out, unless the person chose that. */
+export const whySignedOut = (): string | undefined => refusal;
+
+export function setToken(token: string | null, why?: string): void {
+  refusal = why;
   if (token === null) localStorage.removeItem(KEY);
   else localStorage.setItem(KEY, token);
   // A browser tells only the other tabs.
   dispatchEvent(new Event("storage"));
-}
-
-/** `cadre serve` prints a link that ends in `#token=…`. It is not left in the address bar. */
-export function takeTokenFromAddress(): void {
-  const token = /^#token=(.+)/.exec(location.hash)?.[1];
-  if (!token) return;
-  history.replaceState(null, "", "#/");
-  // A plus is a plus here, and a stray percent sign is kept.
-  setToken(new URLSearchParams(`t=${token.replace(/[+&]/g, encodeURIComponent)}`).get("t"));
 }

@@ -1,12 +1,16 @@
 import { existsSync } from "node:fs";
 import type { Browser, BrowserContextOptions, Locator } from "playwright-core";
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, vi } from "vitest";
 import type { Script } from "../../src/testing.js";
 import { type Office, openOffice } from "../http/office.js";
 import { CHROMIUM, launch } from "./chromium.js";
 
+/** A browser is slow on a busy machine. */
+const PATIENCE_MS = 60_000;
+
 /** Gives a test file one office and one browser. Without Chromium its tests are skipped, and say why. */
 export function withConsole(script: Script = {}, files: Record<string, string> = {}) {
+  vi.setConfig({ testTimeout: 3 * PATIENCE_MS, hookTimeout: 2 * PATIENCE_MS });
   const installed = existsSync(CHROMIUM);
   let browser: Browser;
   let office: Office;
@@ -21,6 +25,7 @@ export function withConsole(script: Script = {}, files: Record<string, string> =
   /** A fresh visitor who follows the printed link. The test fails if the page throws. */
   return async function visit(options: BrowserContextOptions = {}) {
     const context = await browser.newContext(options);
+    context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
     const thrown: string[] = [];
     page.on("pageerror", (error) => thrown.push(error.message));

@@ -16,7 +16,7 @@ steps:
   },
 );
 
-test("rows that are left out of a batch stay out, also when another row is edited", async () => {
+test("rows that are left out of a batch stay out, and an edited row goes with the batch, also after a reload", async () => {
   const { office, page, open, button, reaches } = await visit();
   const { id } = await office.reach({ graph: "many" }, "waiting");
   await open(`runs/${id}`);
@@ -27,10 +27,14 @@ test("rows that are left out of a batch stay out, also when another row is edite
   await button("Approve 58 of 60").waitFor();
 
   await page.getByText("customer1@example.com", { exact: true }).click();
-  await button("Edit this call").click();
+  await button("Edit this mail").click();
   await page.getByLabel("to", { exact: true }).fill("edited@example.com");
-  await button("Approve as edited").click();
-  await button("Approve 57 of 59").click();
+  await button("Keep the edit").click();
+  await button("Approve 58 of 60").waitFor();
+  await page.reload();
+  await shows(page.locator(".batch-rows summary"), "Edited edited@example.com");
+  expect((await office.cadre.show(id)).decisions).toEqual([]);
+  await button("Approve 58 of 60").click();
   await reaches("succeeded");
 
   const kept = names.filter((name) => !["customer1", "customer3", "customer59"].includes(name));
@@ -80,8 +84,9 @@ test("a graph is started and its mail approved with the keyboard alone", async (
     }
     await page.keyboard.press("Enter");
   }
-  const tile = page.locator("a.tile", { hasText: "weekly-stock" });
-  await press(tile);
+  await press(page.getByRole("link", { name: "Routines", exact: true }));
+  await press(page.locator("a.strong", { hasText: "weekly-stock" }));
+  await press(button("Run with other inputs"));
   await page.locator("dialog input:focus").waitFor();
   await page.keyboard.press("Escape");
   await page.getByRole("dialog").waitFor({ state: "detached" });

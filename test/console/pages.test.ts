@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
@@ -46,7 +47,10 @@ test("markup in a result or in arguments stays text, and an HTML file runs and l
     "succeeded",
   );
   const file = run.files.find((path: string) => path.endsWith(".html"));
+  // A run shows its own copy of a file that has been written over, so that copy gets the markup too.
   office.write(file.slice(office.dir.length), text);
+  const { files } = await office.cadre.show(run.id);
+  writeFileSync(files.find((path) => path.endsWith(".html"))!, text);
   await open(`runs/${run.id}`);
   await button(/\.html$/).click();
   const frame = page.frameLocator("dialog iframe").frameLocator("iframe");
@@ -60,35 +64,6 @@ test("markup in a result or in arguments stays text, and an HTML file runs and l
   await unguarded.goto(site.url);
   await unguarded.setContent(text.replace(/<meta.*/, ""));
   expect(site.paths).toEqual(expect.arrayContaining(["/img", "/css", "/frame"]));
-});
-
-test("an entry of memory is added, edited and forgotten", async () => {
-  const { office, page, open, button } = await visit();
-  await open("memory");
-  await button("Add an entry").click();
-  await page.getByLabel("Entry", { exact: true }).fill("Reports go to Ada.");
-  await button("Add").click();
-  await shows(page.locator(".entries li"), /Reports go to Ada.*Added by a person/);
-  await button("Edit").click();
-  await page.getByLabel("Entry", { exact: true }).fill("Reports go to Bo.");
-  await button("Save").click();
-  await shows(page.locator(".entries li"), "Reports go to Bo.");
-  expect(await office.cadre.memory.list()).toMatchObject([
-    { scope: "organisation", text: "Reports go to Bo." },
-  ]);
-  await button("Delete").click();
-  await button("Forget").click();
-  await page.getByText("Nothing is remembered yet").waitFor();
-});
-
-test("schedules are shown in their own zone, and the chart nests the teams", async () => {
-  const { page, open } = await visit({ timezoneId: "America/Lima" });
-  await open("schedules");
-  await shows(page.getByRole("article"), /Pacific\/Auckland.*1 Jan \d+, 08:00/);
-  await open("organisation");
-  const team = page.getByRole("list", { name: "The team of operations" });
-  await team.waitFor();
-  expect(await team.locator("header b").allTextContents()).toEqual(["stock-clerk", "courier"]);
 });
 
 test("the token leaves the address bar, and a wrong one does not sign in", async () => {

@@ -33,6 +33,7 @@ test("a request is started and watched, its mail is edited and approved, and its
   const { office, page, button, reaches } = await visit();
   await page.getByLabel("Request").fill("Mail the board a report on low stock.");
   await button("Start").click();
+  await page.getByRole("link", { name: "Open the run" }).click();
 
   const row = (name: string) => page.locator(".timeline .row").filter({ hasText: name });
   await shows(row("stock-clerk"), "running");
@@ -69,13 +70,9 @@ test("a request is started and watched, its mail is edited and approved, and its
   await shows(step, LOW_STOCK);
   await shows(step.getByRole("columnheader"), "reorder_level");
 
-  await button("Save as graph").click();
-  await page.getByLabel("name", { exact: true }).fill("board-stock");
-  await page.getByLabel("cron").fill("0 8 1 1 *");
-  await button("Save").click();
-  await shows(page.getByRole("dialog"), "board-stock.yaml");
-  expect(readFileSync(`${office.dir}/graphs/board-stock.yaml`, "utf8")).toContain("0 8 1 1 *");
-}, 120_000);
+  await button("See the plan").click();
+  await shows(page.getByRole("figure"), /operations.*Find what is low.*communications.*Write it up/);
+});
 
 test("a failed run opens on its cause, and can be run again", async () => {
   const { office, page, open, button } = await visit();
@@ -88,18 +85,25 @@ test("a failed run opens on its cause, and can be run again", async () => {
   await button("Start the rerun").click();
   await page.getByRole("link", { name: "Rerun of an earlier run" }).waitFor();
   expect(await office.cadre.runs({ rerunOf: id })).toHaveLength(1);
+  await page.getByRole("link", { name: "Rerun of an earlier run" }).click();
+  await page.getByRole("link", { name: /^Rerun on / }).waitFor();
 });
 
 test("a run that met its limit is resumed with a higher one, and a waiting run is cancelled", async () => {
   const { office, page, open, button, reaches } = await visit();
   await open(`runs/${(await office.reach({ graph: "long", limits: { steps: 2 } }, "failed")).id}`);
   await button("Resume").click();
-  await page.getByRole("dialog").getByLabel("steps").fill("50");
+  await shows(page.getByRole("dialog"), "its limit on steps, which is 2");
+  expect(await page.getByRole("dialog").getByLabel("Steps").inputValue()).toBe("4");
+  expect(await page.locator("main").textContent()).not.toContain("--limit");
   await button("Resume the run").click();
   await shows(page.getByRole("article", { name: "Result" }), "one two three");
+  await shows(page.locator(".timeline .row").first(), "succeeded");
 
   await open(`runs/${(await office.reach({ graph: "delivery" }, "waiting")).id}`);
   await button("Cancel").click();
   await button("Cancel the run").click();
   await reaches("cancelled");
+  await shows(page.locator(".timeline .row", { hasText: "day" }), "interrupted");
+  expect(await page.locator(".timeline").textContent()).not.toContain("waiting");
 });

@@ -1,20 +1,27 @@
-import { CircleHelp, MessageCircleQuestion, ShieldCheck } from "lucide-preact";
-import type { Decision, Pending } from "../../core/run.js";
+import { CircleHelp, Mail, MessageCircleQuestion, ShieldCheck } from "lucide-preact";
+import { useRef, useState } from "preact/hooks";
+import type { Decision } from "../../core/run.js";
 import type { InboxItem } from "../../http/schemas.js";
 import { runLink } from "../address.js";
-import { path, send } from "../api.js";
-import { count, titleOf } from "../format.js";
-import { type Action, useAction } from "../hooks.js";
-import { Fault, Moment } from "../parts/page.js";
+import { path, Refusal, send } from "../api.js";
+import { dateTime, titleOf } from "../format.js";
+import { MAIL } from "../parts/mail.js";
+import { Moment } from "../parts/page.js";
 import { Approval } from "./approval.js";
+import { type Draft, useDraft } from "./draft.js";
 import { Question } from "./question.js";
+import { Receipt } from "./receipt.js";
 import { Settlement } from "./settlement.js";
+import { ADMINISTRATOR, headline, whoDecides, whyAsked } from "./words.js";
 
 export interface Deciding {
-  item: Pending;
-  action: Action;
-  /** `id` names one row of a batch. */
-  decide(decision: Decision, id?: string): Promise<unknown>;
+  item: InboxItem;
+  draft: Draft;
+  decide(decision: Decision): Promise<void>;
+  /** The pointer or the focus is on the card. */
+  inUse(): boolean;
+  /** Closes the form that is open. */
+  back(): void;
 }
 
 const KINDS = {
@@ -23,40 +30,80 @@ const KINDS = {
   unknown_outcome: [CircleHelp, Settlement],
 } as const;
 
-/** A batch's id changes with its rows. Its card must stay, or rows that were unticked would be ticked again. */
-export const keyOf = (runId: string, { id, items, step, tool, reason }: Pending): string =>
-  items ? JSON.stringify([runId, step, tool, reason]) : id;
-
-function headline({ kind, agent, tool, items }: Pending): string {
-  if (kind === "question") return `${agent} has a question`;
-  if (kind === "unknown_outcome") return `Did this ${tool} call go through?`;
-  return `${agent} wants to call ${tool}${items ? ` ${count(items.length)} times` : ""}`;
+interface CardProps {
+  item: InboxItem;
+  gone: boolean;
+  folded: boolean;
+  named?: boolean;
 }
 
-export function PendingCard({ item, run }: { item: Pending; run?: InboxItem["run"] }) {
-  const action = useAction();
-  const [Icon, Body] = KINDS[item.kind];
-  const decide = (decision: Decision, id = item.id) => send(path`pending/${id}?by=console`, decision);
+export function Card({ item, gone, folded, named }: CardProps) {
+  const card = useRef<HTMLElement>(null);
+  const draft = useDraft(item);
+  // Until the server has answered, nobody knows whether a decision that was sent is the one that counts.
+  const [sent, setSent] = useState<Decision | "unanswered">();
+  const own = sent === "unanswered" ? undefined : sent;
+  const closed = gone || own !== undefined;
+  // A decided card keeps its height, so that the next one's buttons do not come to lie under the pointer.
+  const height = useRef<number | undefined>(undefined);
+  height.current = closed ? (height.current ?? card.current?.offsetHeight) : undefined;
+  const takeFocus = () => card.current?.focus({ preventScroll: true });
+  if (closed && card.current?.contains(document.activeElement)) takeFocus();
+
+  async function decide(decision: Decision) {
+    setSent("unanswered");
+    await send(path`pending/${item.id}?by=${ADMINISTRATOR}`, decision).catch((error) => {
+      if (error instanceof Refusal) setSent(undefined);
+      throw error;
+    });
+    setSent(decision);
+    draft.spend(decision);
+  }
+  function back() {
+    takeFocus();
+    draft.close();
+  }
+  const inUse = () => card.current?.matches(":hover, :focus-within") ?? false;
+
+  const [KindIcon, Body] = KINDS[item.kind];
+  const Icon = item.kind === "approval" && item.tool === MAIL ? Mail : KindIcon;
+  const terms = [whoDecides(item), item.dueAt && `Open until ${dateTime(item.dueAt)}.`].filter(Boolean);
   return (
-    <article class="card pending" aria-label={headline(item)}>
-      <header class="card-head">
-        <span class="avatar">
-          <Icon />
-        </span>
-        <div>
-          <h2>{headline(item)}</h2>
-          {run && (
-            <p class="muted clip">
-              <Moment at={run.createdAt} /> · <a href={runLink(run.id)}>{titleOf(run)}</a>
-            </p>
-          )}
-        </div>
-      </header>
-      <div class="padded stack">
-        {item.reason && <p class="muted">{item.reason}</p>}
-        <Body item={item} action={action} decide={decide} />
-        <Fault of={action} />
-      </div>
+    <article
+      ref={card}
+      class={`card ${closed ? "decided" : "pending"}`}
+      style={{ minHeight: closed && !folded ? `${height.current}px` : undefined }}
+      aria-label={closed ? `No longer open: ${titleOf(item.run)}` : headline(item)}
+      tabIndex={-1}
+    >
+      {closed ? (
+        <Receipt item={item} own={own} unsent={sent ? undefined : draft.unsent()} named={named} />
+      ) : (
+        <>
+          <header class="card-head">
+            <span class="avatar">
+              <Icon />
+            </span>
+            <div>
+              <h2>{headline(item)}</h2>
+              {named && (
+                <p class="muted clip">
+                  <Moment at={item.run.createdAt} /> · <a href={runLink(item.run.id)}>{titleOf(item.run)}</a>
+                </p>
+              )}
+            </div>
+          </header>
+          <div class="padded stack">
+            {(item.reason || terms.length > 0) && (
+              <p class="why">
+                {item.reason && <b>Why it asks: </b>}
+                {[item.reason && whyAsked(item.reason), ...terms].filter(Boolean).join(" ")}
+              </p>
+            )}
+            <Body item={item} draft={draft} decide={decide} inUse={inUse} back={back} />
+          </div>
+        </>
+      )}
     </article>
   );
 }

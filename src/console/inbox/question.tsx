@@ -1,9 +1,12 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Inputs } from "../../core/organisation.js";
-import { dateTime } from "../format.js";
+import { ActionButton } from "../parts/action.js";
+import { FileButtons } from "../parts/files.js";
 import { Fields, Form, readFields } from "../parts/form.js";
 import { Markdown } from "../parts/markdown.js";
+import { openable } from "./call.js";
 import type { Deciding } from "./card.js";
+import { textKey } from "./draft.js";
 
 /** An MCP server's form is a flat object of simple fields. */
 function inputsOf(schema: JsonObject): Inputs {
@@ -16,13 +19,20 @@ function inputsOf(schema: JsonObject): Inputs {
   );
 }
 
-export function Question({ item: { question = "", choices, schema, dueAt }, action, decide }: Deciding) {
+export function Question({ item: { id, question = "", choices, schema, files, mine }, decide }: Deciding) {
+  const asked = (
+    <>
+      <Markdown text={question} />
+      <FileButtons files={openable(id, files)} />
+    </>
+  );
+  if (!mine) return asked;
   const inputs = schema && !choices ? inputsOf(schema) : undefined;
   const submit = (fields: Record<string, string>) =>
     decide({ action: "answer", answer: inputs ? readFields(inputs, fields) : (fields.answer ?? "") });
   return (
-    <Form action={action} submit={submit}>
-      <Markdown text={question} />
+    <Form keep={textKey("answer", id)} submit={submit}>
+      {asked}
       {inputs && <Fields inputs={inputs} />}
       {!inputs && !choices && <textarea name="answer" aria-label="Your answer" rows={2} required />}
       <div class="buttons">
@@ -35,11 +45,14 @@ export function Question({ item: { question = "", choices, schema, dueAt }, acti
             Answer
           </button>
         )}
-        <button type="button" class="quiet" onClick={() => action.run(() => decide({ action: "reject" }))}>
+        <ActionButton
+          class="quiet"
+          confirm="The step that asks will fail, and the run may fail with it."
+          act={() => decide({ action: "reject" })}
+        >
           Decline to answer
-        </button>
+        </ActionButton>
       </div>
-      {dueAt && <small>Open until {dateTime(dueAt)}.</small>}
     </Form>
   );
 }

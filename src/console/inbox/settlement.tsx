@@ -1,5 +1,9 @@
-import { Arguments } from "../parts/value.js";
+import { exactTime } from "../format.js";
+import { ActionButton } from "../parts/action.js";
+import { Facts } from "../parts/page.js";
+import { Call } from "./call.js";
 import type { Deciding } from "./card.js";
+import type { Row } from "./rows.js";
 
 const OUTCOMES = [
   ["done", "It went through"],
@@ -7,22 +11,25 @@ const OUTCOMES = [
   ["failed", "It did not: fail the step"],
 ] as const;
 
-export function Settlement({ item, action, decide }: Deciding) {
+export function Settlement({ item: { tool, sentAt, messageId, mine }, draft, decide }: Deciding) {
   return (
     <>
-      <Arguments args={item.args ?? {}} />
-      <div class="buttons" aria-busy={action.busy}>
-        {OUTCOMES.map(([outcome, label]) => (
-          <button
-            key={outcome}
-            type="button"
-            class="choice"
-            onClick={() => action.run(() => decide({ action: "settle", outcome }))}
-          >
-            {label}
-          </button>
-        ))}
-      </div>
+      <Call tool={tool} row={draft.rows[0] as Row} />
+      {sentAt && (
+        <Facts of={{ "Tried on": exactTime(sentAt), "Message-ID": messageId && <code>{messageId}</code> }} />
+      )}
+      {messageId && (
+        <small>The recipient, or whoever runs your mail server, can search for that Message-ID.</small>
+      )}
+      {mine && (
+        <div class="buttons">
+          {OUTCOMES.map(([outcome, label]) => (
+            <ActionButton key={outcome} class="choice" act={() => decide({ action: "settle", outcome })}>
+              {label}
+            </ActionButton>
+          ))}
+        </div>
+      )}
     </>
   );
 }

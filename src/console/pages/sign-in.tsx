@@ -1,28 +1,27 @@
-import { request } from "../api.js";
-import { useAction } from "../hooks.js";
+import { useEffect } from "preact/hooks";
+import { useWindowValue } from "../hooks.js";
 import { Form } from "../parts/form.js";
-import { Fault } from "../parts/page.js";
-import { setToken } from "../token.js";
+import { Notice } from "../parts/page.js";
+import { rememberAddress, signIn } from "../session.js";
+import { whySignedOut } from "../token.js";
 
 export function SignInPage() {
-  const action = useAction();
-  async function submit({ token = "" }: Record<string, string>) {
-    await request("runs?limit=1", {}, token.trim());
-    setToken(token.trim());
-  }
+  const why = useWindowValue("storage", whySignedOut);
+  const address = useWindowValue("hashchange", () => location.hash);
+  useEffect(rememberAddress, [address]);
   return (
     <main class="sign-in">
-      <Form class="card padded" action={action} submit={submit}>
+      <Form class="card padded" submit={({ token = "" }) => signIn(token.replace(/.*#token=/, "").trim())}>
         <img src="icon.svg" alt="" width="40" height="40" />
         <h1>Sign in to Cadre</h1>
+        {why && <Notice tone="warning">{why}</Notice>}
         <p class="muted">
-          Open the link that <code>cadre serve</code> printed, or paste its token here.
+          Paste the token that you were given, or open the link that the server printed when it started.
         </p>
         <label class="field">
           Token
           <input name="token" type="password" autocomplete="current-password" required />
         </label>
-        <Fault of={action} />
         <button type="submit" class="primary">
           Sign in
         </button>

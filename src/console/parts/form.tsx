@@ -3,37 +3,67 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { Input, Inputs } from "../../core/organisation.js";
 import { asText } from "../format.js";
-import type { Action } from "../hooks.js";
+import { keep, kept } from "../kept.js";
+import { useAction } from "./action.js";
+import { Fault } from "./page.js";
 
 interface FormProps {
-  action: Action;
-  /** What it throws becomes the action's error. */
-  submit(fields: Record<string, string>): Promise<unknown>;
+  /** What it throws is shown at the end of the form. */
+  submit(fields: Record<string, string>): unknown;
+  /** What is typed is kept under this key until it has been sent. */
+  keep?: string;
   class?: string;
   /** It takes the focus, since the button that opened it has gone. */
   focused?: boolean;
   children: ComponentChildren;
 }
 
-export function Form({ action, submit, children, focused, class: css = "" }: FormProps) {
+const TYPED = "textarea, select, input:not([type=password], [type=file])";
+const typedIn = (form: HTMLFormElement | null) => [
+  ...(form?.querySelectorAll<HTMLInputElement>(TYPED) ?? []),
+];
+
+/** Boxes that share a name are told apart by their values. */
+const entryOf = ({ type, name, value, checked }: HTMLInputElement): [string, string | boolean] =>
+  type === "checkbox" || type === "radio" ? [`${name}=${value}`, checked] : [name, value];
+
+export function Form({ submit, keep: key, children, focused, class: css = "" }: FormProps) {
+  const action = useAction();
   const form = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => {
     if (focused) form.current?.querySelector<HTMLElement>("input, select, textarea")?.focus();
   }, []);
+  useLayoutEffect(() => {
+    const draft = new Map(key ? kept<[string, string | boolean][]>(key) : []);
+    for (const field of typedIn(form.current)) {
+      const value = field.name ? draft.get(entryOf(field)[0]) : undefined;
+      if (value === undefined || value === entryOf(field)[1]) continue;
+      Object.assign(field, typeof value === "boolean" ? { checked: value } : { value });
+      for (const event of ["input", "change"]) field.dispatchEvent(new Event(event));
+    }
+  }, [key]);
+  const keepDraft = () => key && keep(key, typedIn(form.current).map(entryOf));
   return (
     <form
       ref={form}
       class={`form ${css}`}
       aria-busy={action.busy}
+      onInput={keepDraft}
       onSubmit={(event) => {
         event.preventDefault();
         const entries = [...new FormData(event.currentTarget, event.submitter)];
-        void action.run(() =>
-          submit(Object.fromEntries(entries.map(([name, text]) => [name, String(text)]))),
-        );
+        void action.run(async () => {
+          // A browser takes spaces for a value.
+          const blank = typedIn(form.current).find(({ required, value }) => required && !value.trim());
+          blank?.focus();
+          if (blank) throw new Error("That field needs more than spaces.");
+          await submit(Object.fromEntries(entries.map(([name, text]) => [name, String(text)])));
+          if (key) keep(key, undefined);
+        });
       }}
     >
       {children}
+      <Fault of={action} />
     </form>
   );
 }
@@ -41,7 +71,15 @@ export function Form({ action, submit, children, focused, class: css = "" }: For
 /** A field's name is prefixed, since one called `submit` or `style` would shadow the form's own property. */
 const fieldName = (name: string) => `field:${name}`;
 
-export function Field({ name, label = name, input }: { name: string; label?: string; input: Input }) {
+interface FieldProps {
+  name: string;
+  label?: string;
+  input: Input;
+  /** It takes several lines, and shows this many. */
+  lines?: number;
+}
+
+export function Field({ name, label = name, input, lines }: FieldProps) {
   const id = useId();
   const initial = input.default === undefined ? "" : asText(input.default);
   const [choice, setChoice] = useState(initial);
@@ -62,8 +100,15 @@ export function Field({ name, label = name, input }: { name: string; label?: str
         </select>
       ) : input.type === "number" || input.type === "integer" ? (
         <input {...shared} type="number" step={input.type === "number" ? "any" : 1} defaultValue={initial} />
-      ) : json || initial.length > 80 || /[\r\n]/.test(initial) ? (
-        <textarea {...shared} class={json ? "mono" : undefined} rows={8} defaultValue={initial} />
+      ) : lines || json || initial.length > 80 || /[\r\n]/.test(initial) ? (
+        <textarea
+          {...shared}
+          class={json ? "mono" : undefined}
+          rows={
+            lines ?? (json ? 8 : Math.min(8, initial.split("\n").length + Math.ceil(initial.length / 80)))
+          }
+          defaultValue={initial}
+        />
       ) : (
         <input {...shared} defaultValue={initial} />
       )}

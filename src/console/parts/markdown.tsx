@@ -2,6 +2,7 @@ import MarkdownIt, { type Token } from "markdown-it";
 import cjkFriendly from "markdown-it-cjk-friendly";
 import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
+import { spelt } from "../../core/invisible.js";
 
 /** In a table, text this short is a date, a code or a figure, and is not broken across lines. */
 const SHORT_CHARS = 12;
@@ -13,6 +14,27 @@ parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
 export function Markdown({ text }: { text: string }) {
   const nodes = useMemo(() => build(parser.parse(text, {}).values()), [text]);
   return <div class="prose">{nodes}</div>;
+}
+
+/** Longer text is shown as it is written, since laying it out would hold the page up. */
+const LAID_OUT_CHARS = 50_000;
+
+const wordsIn = (text: string) => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+const shownBy = (token: Token): string => token.children?.map(shownBy).join(" ") ?? token.content;
+
+/** Markdown can hide words, such as a link's address or the cells beyond a table's width. */
+function showsAll(text: string): boolean {
+  const shown = new Set(wordsIn(parser.parse(text, {}).map(shownBy).join(" ")));
+  return (
+    wordsIn(text.replace(/^ *\d{1,3}[.)] /gm, "")).every((word) => shown.has(word)) && !/\]\(|\]:/.test(text)
+  );
+}
+
+/** For text that a person approves. It is laid out only if that hides none of it. */
+export function ExactMarkdown({ text: given }: { text: string }) {
+  const text = spelt(given.replaceAll("\r\n", "\n"));
+  const laidOut = useMemo(() => text.length <= LAID_OUT_CHARS && showsAll(text), [text]);
+  return laidOut ? <Markdown text={text} /> : <p class="verbatim">{text}</p>;
 }
 
 /** Takes tokens up to the one that closes the element they are in. */

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { dateTime, fromNow } from "../format.js";
 import type { Loaded } from "../hooks.js";
+import { reworded } from "../wording.js";
 
 interface PageProps {
   title: string;
@@ -49,7 +50,7 @@ export function Notice(props: { tone: keyof typeof TONES; title?: string; childr
       <Icon />
       <div>
         {props.title && <b>{props.title}</b>}
-        <p>{props.children}</p>
+        <p>{typeof props.children === "string" ? reworded(props.children) : props.children}</p>
       </div>
     </div>
   );

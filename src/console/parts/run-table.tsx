@@ -1,8 +1,29 @@
 import type { RunSummary } from "../../core/run.js";
 import { runLink } from "../address.js";
 import { cost, duration, titleOf, tokens } from "../format.js";
+import { reworded } from "../wording.js";
 import { Moment } from "./page.js";
-import { Status } from "./status.js";
+import { Status, statusOfRun } from "./status.js";
+import { gist } from "./value.js";
+
+/** What tells a run from others of the same name. */
+function aboutRun({
+  graph,
+  agent,
+  inputs = {},
+  attachments = [],
+  rerunOf,
+  dryRun,
+  planOnly,
+}: RunSummary): string {
+  const given = Object.entries(inputs)
+    .filter(([, value]) => value !== "")
+    .map(([name, value]) => `${name}: ${gist({ value })}`);
+  const kind = (dryRun && "Rehearsal") || (planOnly && "Plan only") || (rerunOf && "Rerun");
+  return (
+    [kind, !graph && `Request to ${agent}`, ...given, ...attachments].filter(Boolean).join(" · ") || "Routine"
+  );
+}
 
 export function RunTable({ runs }: { runs: RunSummary[] }) {
   return (
@@ -22,11 +43,14 @@ export function RunTable({ runs }: { runs: RunSummary[] }) {
           {runs.map((run) => (
             <tr key={run.id}>
               <td>
-                <a href={runLink(run.id)}>{titleOf(run)}</a>
-                <small>{run.error?.message ?? (run.graph ? "Graph" : `Request to ${run.agent}`)}</small>
+                <a href={runLink(run.id)} title={titleOf(run)}>
+                  {titleOf(run)}
+                </a>
+                <small title={aboutRun(run)}>{aboutRun(run)}</small>
+                {run.error && <small class="cause">{reworded(run.error.message)}</small>}
               </td>
               <td>
-                <Status status={run.status} />
+                <Status status={statusOfRun(run)} />
                 <small class="when">
                   <Moment at={run.createdAt} />
                 </small>

@@ -8,7 +8,9 @@ import {
   CircleX,
   LoaderCircle,
   type LucideIcon,
+  TriangleAlert,
 } from "lucide-preact";
+import type { RunSummary } from "../../core/run.js";
 
 const LOOKS: Record<string, [tone: string, icon: LucideIcon]> = {
   queued: ["idle", CircleDashed],
@@ -18,7 +20,10 @@ const LOOKS: Record<string, [tone: string, icon: LucideIcon]> = {
   done: ["good", CircleCheck],
   sent: ["good", CircleCheck],
   pending: ["idle", CircleDashed],
-  started: ["good", CircleCheck],
+  ok: ["good", CircleCheck],
+  warning: ["held", TriangleAlert],
+  paused: ["held", CirclePause],
+  refused: ["bad", CircleX],
   failed: ["bad", CircleX],
   missed: ["bad", CircleX],
   unknown: ["held", CircleHelp],
@@ -27,6 +32,10 @@ const LOOKS: Record<string, [tone: string, icon: LucideIcon]> = {
 };
 
 const lookOf = (status: string) => LOOKS[status] ?? (["idle", CircleMinus] as const);
+
+/** A plan or a rehearsal that has succeeded has done none of the work. */
+export const statusOfRun = ({ status, planOnly, dryRun }: RunSummary): string =>
+  (status === "succeeded" && ((planOnly && "planned") || (dryRun && "rehearsed"))) || status;
 
 export const toneOf = (status: string): string => lookOf(status)[0];
 

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { spelt } from "../../core/invisible.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Result } from "../../http/schemas.js";
 import { asText, count } from "../format.js";
@@ -39,8 +40,10 @@ export function Arguments({ args }: { args: JsonObject }) {
     <dl class="arguments">
       {entries.map(([name, value]) => (
         <div key={name}>
-          <dt>{name}</dt>
-          <dd class={typeof value === "string" ? undefined : "mono"}>{asText(value)}</dd>
+          <dt>{spelt(name)}</dt>
+          <dd class={typeof value === "string" ? undefined : "mono"}>
+            {spelt(asText(value).replaceAll("\r\n", "\n"))}
+          </dd>
         </div>
       ))}
     </dl>
@@ -50,5 +53,13 @@ export function Arguments({ args }: { args: JsonObject }) {
 /** Arguments on one line, to tell calls apart. */
 export const gist = (args: JsonObject): string =>
   Object.values(args)
-    .map((value) => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 120))
+    .map((value) =>
+      spelt(
+        [value]
+          .flat()
+          .map((part) => (typeof part === "string" ? part : JSON.stringify(part)))
+          .join(", ")
+          .slice(0, 120),
+      ),
+    )
     .join(" · ");

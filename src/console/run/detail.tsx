@@ -11,6 +11,7 @@ import { Facts, Notice, Section, When } from "../parts/page.js";
 import { Status } from "../parts/status.js";
 import { Arguments, ResultView } from "../parts/value.js";
 import type { History } from "./history.js";
+import { ModelCallView } from "./model-call.js";
 import { Rerun } from "./rerun.js";
 import { nameOf } from "./timeline.js";
 
@@ -26,6 +27,7 @@ export function Detail({ run, node, history, closable }: DetailProps) {
   const { usage, error } = node;
   const isStep = !node.kind.endsWith(" call");
   const call = callOf(node);
+  const asked = node.children.at(-1);
   const spent = usage.inputTokens + usage.outputTokens > 0;
   return (
     <article class="card" aria-label="Step">
@@ -44,7 +46,7 @@ export function Detail({ run, node, history, closable }: DetailProps) {
       <Facts
         of={{
           Agent: node.kind === "agent" ? undefined : node.agent,
-          Time: duration(history.span(node).length),
+          Time: node.keptFrom ? undefined : duration(history.span(node).length),
           Tries: node.attempts > 1 ? node.attempts : undefined,
           "Tokens in / out": spent ? `${count(usage.inputTokens)} / ${count(usage.outputTokens)}` : undefined,
           Cost: usage.costUsd === null ? undefined : cost(usage.costUsd),
@@ -53,6 +55,16 @@ export function Detail({ run, node, history, closable }: DetailProps) {
       <div class="padded stack">
         {error && closable && <Notice tone="error">{error.message}</Notice>}
         {node.status === "running" && node.progress && <Notice tone="info">{node.progress}</Notice>}
+        {node.keptFrom && (
+          <Notice tone="info">
+            This step was not done again.{" "}
+            <a href={runLink(node.keptFrom, { step: node.id })}>See it in the earlier run.</a>
+          </Notice>
+        )}
+        {node.kind === "model call" && <ModelCallView runId={run.id} call={node.id} status={node.status} />}
+        {asked?.kind === "model call" && node.kind === "prompt" && (
+          <ModelCallView runId={run.id} call={asked.id} status={asked.status} />
+        )}
         {call?.brief ? (
           <Section title={call === node ? "Arguments" : `Arguments of ${call.label}`}>
             <CallArguments json={call.brief} />

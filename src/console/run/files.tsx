@@ -1,101 +1,12 @@
-import { Download, FileText } from "lucide-preact";
-import { useState } from "preact/hooks";
 import type { Run } from "../../core/run.js";
-import { path, request } from "../api.js";
+import { path } from "../api.js";
 import { fileName } from "../format.js";
-import { useAction, useLoaded } from "../hooks.js";
-import { Dialog } from "../parts/dialog.js";
-import { LongList } from "../parts/list.js";
-import { Fault, When } from "../parts/page.js";
-import { ResultView } from "../parts/value.js";
-
-/** They stand above the result, which hundreds of them would push out of sight. */
-const FILES_AT_FIRST = 4;
-const READABLE = /\.(html?|md|txt|csv|json|eml)$/i;
-
-interface File {
-  name: string;
-  at: string;
-}
-
-async function download({ name, at }: File): Promise<void> {
-  // Without its type, the copy cannot be opened as a page of the console's origin.
-  const bytes = new Blob([await (await request(at)).blob()], { type: "application/octet-stream" });
-  const link = Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(bytes),
-    download: name,
-  });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
+import { FileButtons } from "../parts/files.js";
 
 export function Files({ run }: { run: Run }) {
-  const [open, setOpen] = useState<File>();
-  const action = useAction();
   const files = run.files.map((file, index) => ({
     name: fileName(file),
     at: path`runs/${run.id}/files/${index}`,
   }));
-  const save = (file: File) => action.run(() => download(file));
-  return (
-    <>
-      <LongList items={files} class="buttons files" first={FILES_AT_FIRST}>
-        {(file) => {
-          const readable = READABLE.test(file.name);
-          return (
-            <li key={file.at}>
-              <button type="button" class="file" onClick={() => (readable ? setOpen : save)(file)}>
-                {readable ? <FileText /> : <Download />} <span class="clip">{file.name}</span>
-              </button>
-            </li>
-          );
-        }}
-      </LongList>
-      <Fault of={action} />
-      {open && (
-        <Dialog
-          large
-          title={open.name}
-          onClose={() => setOpen(undefined)}
-          tools={
-            <button type="button" onClick={() => save(open)}>
-              <Download /> Download
-            </button>
-          }
-        >
-          <Contents {...open} />
-        </Dialog>
-      )}
-    </>
-  );
-}
-
-function Contents({ name, at }: File) {
-  const loaded = useLoaded(at, { read: async () => (await request(at)).text() });
-  return (
-    <When loaded={loaded}>
-      {(text) => {
-        if (/\.html?$/i.test(name)) return <SandboxedPage html={text} />;
-        return /\.md$/i.test(name) ? <ResultView output={text} text={text} /> : <pre>{text}</pre>;
-      }}
-    </When>
-  );
-}
-
-/**
- * A `srcdoc` page inherits the policy of the page around it, and the console's forbids inline styles.
- * So frame.html stands between: its policy allows styles alone, and it holds the sandbox.
- */
-function SandboxedPage({ html }: { html: string }) {
-  function fill(frame: Document | null) {
-    const sandbox = frame?.querySelector("iframe");
-    if (!sandbox || !frame?.defaultView) return;
-    const page = new frame.defaultView.DOMParser().parseFromString(html, "text/html");
-    // No policy covers `<link rel="preconnect">`, here or in a frame within.
-    for (const element of page.querySelectorAll("link, iframe, template, noscript")) element.remove();
-    sandbox.srcdoc = `<base target="_blank">${page.documentElement.outerHTML}`;
-  }
-  return (
-    <iframe title="File" src="frame.html" onLoad={(event) => fill(event.currentTarget.contentDocument)} />
-  );
+  return <FileButtons files={files} />;
 }

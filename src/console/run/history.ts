@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../core/events.js";
+import type { AnswerDelta, RunEvent } from "../../core/events.js";
 import { RunTree, type TreeNode } from "../../core/tree.js";
 
 /** A run's events so far: its tree, and a clock that stands still while the run is parked. */
@@ -7,10 +7,18 @@ export class History {
   /** When the run stopped and when it went on, in milliseconds since 1970. */
   readonly pauses: { from: number; to: number }[] = [];
   seq = 0;
+  /** The run's answer, as far as it has been written. */
+  answer = "";
   private startedAt: number | undefined;
   private stoppedAt: number | undefined;
 
-  add(event: RunEvent): void {
+  add(event: RunEvent | AnswerDelta): void {
+    if (event.type === "answer.delta") this.answer += event.text;
+    else if (event.type === "answer.reset") this.answer = "";
+    else this.record(event);
+  }
+
+  private record(event: RunEvent): void {
     const at = Date.parse(event.at);
     this.seq = event.seq;
     this.startedAt ??= at;

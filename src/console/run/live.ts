@@ -8,13 +8,17 @@ import { History } from "./history.js";
 const PAINT_MS = 200;
 const RECONNECT_MS = 1500;
 
+/** Of the runs that have ended, only a failed one can go on again. */
+const pollMs = (run?: Run) => (!run?.finishedAt ? 2000 : run.status === "failed" ? 5000 : undefined);
+
 /** A run and its history, kept up to date from its event stream. */
 export function useLiveRun(id: string): { loaded: Loaded<Run>; history: History } {
   const history = useMemo(() => new History(), [id]);
   const [version, setVersion] = useState(0);
   const [, paint] = useState(0);
-  const loaded = useLoaded<Run>(path`runs/${id}`, { version, everyMs: 2000 });
-  const ended = loaded.data?.finishedAt !== undefined;
+  const loaded = useLoaded<Run>(path`runs/${id}`, { version, everyMs: pollMs });
+  // A run that is resumed may end again between two readings, and only this time then shows that there is more.
+  const endedAt = loaded.data?.finishedAt;
   // A browser allows six connections to a server, so a hidden tab gives its stream up.
   const watching = useVisible() && loaded.data !== undefined;
 
@@ -23,7 +27,7 @@ export function useLiveRun(id: string): { loaded: Loaded<Run>; history: History 
     const stop = new AbortController();
     const follow = async () => {
       const complete = await read(id, history, stop.signal, setVersion).then(
-        () => ended,
+        () => endedAt !== undefined,
         () => false,
       );
       paint(history.seq);
@@ -38,14 +42,16 @@ export function useLiveRun(id: string): { loaded: Loaded<Run>; history: History 
       clearTimeout(retry);
       clearInterval(painter);
     };
-  }, [history, watching, ended]);
+  }, [history, watching, endedAt]);
 
   return { loaded, history };
 }
 
 /** `EventSource` cannot send the token in a header. `changed` hears of events that change the run itself. */
 async function read(id: string, history: History, signal: AbortSignal, changed: (seq: number) => void) {
-  const { body } = await request(path`runs/${id}/events?after=${history.seq}`, { signal });
+  const { body } = await request(path`runs/${id}/events?after=${history.seq}&deltas=true`, { signal });
+  // Each connection gets the answer from its start.
+  history.answer = "";
   const parser = createParser({
     onEvent({ data }) {
       const event = JSON.parse(data);

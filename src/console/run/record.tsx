@@ -1,6 +1,8 @@
 import type { Effect, Run } from "../../core/run.js";
-import { count, plural } from "../format.js";
+import { asText, count, plural } from "../format.js";
+import { deciderOf } from "../inbox/words.js";
 import { Fold, LongList } from "../parts/list.js";
+import { isMail, Mail } from "../parts/mail.js";
 import { Moment, Section } from "../parts/page.js";
 import { Status } from "../parts/status.js";
 import { Arguments, gist } from "../parts/value.js";
@@ -8,8 +10,10 @@ import { Arguments, gist } from "../parts/value.js";
 const DECIDED: Record<string, string> = {
   approve: "Approved",
   reject: "Rejected",
+  revise: "Sent back",
   answer: "Answered",
   settle: "Settled",
+  expire: "Ran out of time",
   leave_out: "Left out",
 };
 
@@ -25,7 +29,7 @@ export function RunRecord({ run }: { run: Run }) {
   return (
     <article class="card padded stack" aria-label="Record">
       {effects.length > 0 && (
-        <Section title={effects.length > 1 ? plural(effects.length, "effect") : "Effect"}>
+        <Section title={effects.length > 1 ? plural(effects.length, "change") : "Change"}>
           <Effects effects={effects} inFlight={inFlight} />
         </Section>
       )}
@@ -37,10 +41,11 @@ export function RunRecord({ run }: { run: Run }) {
       {notices.length > 0 && (
         <Section title="Notices">
           <ul class="lines">
-            {notices.map(({ occasion, channel, status, tries, error }, index) => (
+            {notices.map(({ occasion, channel, to, status, tries, error }, index) => (
               <li key={index}>
                 <span>
                   <b>Run {occasion}</b>, by {channel}
+                  {to && ` to ${to}`}
                   {error && status !== "sent" && <small>{` (${error}; tries: ${tries})`}</small>}
                 </span>
                 <Status status={status} />
@@ -58,25 +63,42 @@ export function RunRecord({ run }: { run: Run }) {
   );
 }
 
+type Decided = Run["decisions"][number];
+
+const OUTCOMES: Record<string, string> = {
+  done: "It went through.",
+  retry: "It was to be sent again.",
+  failed: "It did not go through.",
+};
+
+function detailOf({ question, answer, note, outcome = "", edited }: Decided): string {
+  const given = answer === undefined ? undefined : `“${asText(answer)}”`;
+  return [question, given, note && `“${note}”`, OUTCOMES[outcome], edited && "With an edit."]
+    .filter(Boolean)
+    .join(" ");
+}
+
 /** The rows of a batch that were decided together are one line. */
-function Decisions({ decisions }: Pick<Run, "decisions">) {
-  const groups = new Map<string, Run["decisions"][number] & { size: number }>();
+export function Decisions({ decisions }: Pick<Run, "decisions">) {
+  const groups = new Map<string, Decided & { size: number }>();
   for (const decision of decisions) {
     const list = decision.step.replace(/\[.*/, "");
-    const key = JSON.stringify([list, decision.action, decision.by, decision.at]);
+    const key = JSON.stringify([list, decision.action, decision.by, decision.at, detailOf(decision)]);
     const group = groups.get(key);
     groups.set(key, group ? { ...group, step: list, size: group.size + 1 } : { ...decision, size: 1 });
   }
   return (
-    <LongList items={[...groups.values()]} class="lines">
-      {({ id, action, step, by, at, size }) => (
-        <li key={id}>
-          <span class="clip">
-            <b>{DECIDED[action] ?? action}</b> {size > 1 ? `${count(size)} calls of ${step}` : step}
+    <LongList items={[...groups.values()]} class="decisions">
+      {({ size, ...decision }) => (
+        <li key={decision.id}>
+          <span>
+            <b>{DECIDED[decision.action] ?? decision.action}</b>{" "}
+            {size > 1 ? `${count(size)} calls of ${decision.step}` : decision.step}
           </span>
           <span class="muted">
-            {by}, <Moment at={at} />
+            {deciderOf(decision)}, <Moment at={decision.at} />
           </span>
+          {detailOf(decision) && <p class="verbatim">{detailOf(decision)}</p>}
         </li>
       )}
     </LongList>
@@ -98,7 +120,7 @@ export function Effects({ effects, inFlight }: { effects: Effect[]; inFlight?: b
               </>
             }
           >
-            <Arguments args={args} />
+            {isMail(tool, args) ? <Mail args={args} /> : <Arguments args={args} />}
           </Fold>
         </li>
       )}

@@ -2,19 +2,19 @@ import { RotateCcw } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { Run } from "../../core/run.js";
 import { go, runLink } from "../address.js";
-import { path, send } from "../api.js";
-import { useAction } from "../hooks.js";
+import { path, startRun } from "../api.js";
+import { useRole } from "../me.js";
 import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
-import { Fault, Notice } from "../parts/page.js";
+import { Notice } from "../parts/page.js";
 import { Effects } from "./record.js";
 
 /** Without `from`, it starts from what failed. */
 export function Rerun({ run, from }: { run: Run; from?: string }) {
   const [open, setOpen] = useState(false);
-  const action = useAction();
   const made = run.effects.filter(({ status }) => status !== "failed");
-  const submit = async () => go(runLink((await send<Run>(path`runs/${run.id}/rerun`, { from })).id));
+  const submit = async () => go(runLink((await startRun(path`runs/${run.id}/rerun`, { from })).id));
+  if (!useRole("operator")) return null;
   return (
     <div>
       <button type="button" onClick={() => setOpen(true)}>
@@ -22,7 +22,7 @@ export function Rerun({ run, from }: { run: Run; from?: string }) {
       </button>
       {open && (
         <Dialog title={`Rerun from ${from ?? "what failed"}`} onClose={() => setOpen(false)}>
-          <Form action={action} submit={submit}>
+          <Form submit={submit}>
             <p>A new run does that step again, and all that depends on it. It keeps the other results.</p>
             {made.length > 0 && (
               <>
@@ -33,7 +33,6 @@ export function Rerun({ run, from }: { run: Run; from?: string }) {
                 <Effects effects={made} />
               </>
             )}
-            <Fault of={action} />
             <button type="submit" class="primary">
               Start the rerun
             </button>

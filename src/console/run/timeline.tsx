@@ -26,8 +26,8 @@ export function Timeline(props: TimelineProps) {
       </ul>
       {pauses.length > 0 && (
         <small class="legend">
-          <i class="pause" /> Waited {duration(pauses.reduce((sum, { from, to }) => sum + to - from, 0))},
-          which the bars leave out.
+          <i class="pause" /> Stood still for{" "}
+          {duration(pauses.reduce((sum, { from, to }) => sum + to - from, 0))}, which the bars leave out.
         </small>
       )}
     </>
@@ -87,7 +87,7 @@ function Row(props: TimelineProps & { node: TreeNode; depth: number; total: numb
             <i key={from} class="pause" style={{ left: percent(history.worked(from)) }} />
           ))}
         </div>
-        <small class="figure">{duration(length)}</small>
+        <small class="figure">{node.keptFrom ? "–" : duration(length)}</small>
       </div>
       {open && (
         <ul>
@@ -110,8 +110,16 @@ function Row(props: TimelineProps & { node: TreeNode; depth: number; total: numb
 /** An agent's row goes by the agent, so that the tree reads as the organisation does. */
 export const nameOf = ({ kind, agent, label }: TreeNode): string => (kind === "agent" ? agent : label);
 
-function roleOf({ kind, agent, label, children }: TreeNode): string {
-  if (kind === "forEach") return `for each of ${count(children.length)}`;
+function progressOf({ children, items = children.length }: TreeNode): string {
+  const done = children.filter(({ status }) => status === "succeeded" || status === "skipped").length;
+  if (children.length < items) return `${count(children.length)} of ${count(items)} started`;
+  return done < items ? `${count(done)} of ${count(items)} done` : `for each of ${count(items)}`;
+}
+
+function roleOf(node: TreeNode): string {
+  const { kind, agent, label, keptFrom } = node;
+  if (keptFrom) return "kept from the earlier run";
+  if (kind === "forEach") return progressOf(node);
   if (kind === "agent") return label === agent ? "" : label;
   return kind.replace(" call", "");
 }
