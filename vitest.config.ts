@@ -1,11 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-/** These start many processes, or a browser. `npm run test:slow` runs them. */
-const SLOW = [
-  "test/{bench,chaos,console,starter}/*.test.ts",
-  "test/cli/{decide,organisation,run,terminal}.test.ts",
-  "test/{eval/command,learn/commands,mcp/department,schedule/killed}.test.ts",
-];
+/** The core, its guarantees and the docs, which `npm test` runs. `npm run test:slow` runs all the rest. */
+const QUICK = "test/{core,journal,memory,org,project,scenarios,store,units,upgrade}/!(*.slow).test.ts";
 
 export default defineConfig({
   test: {
@@ -15,16 +11,8 @@ export default defineConfig({
     hookTimeout: 60_000,
     env: { LANGSMITH_TRACING: "false", LANGCHAIN_TRACING_V2: "false" },
     projects: [
-      {
-        extends: true,
-        test: {
-          name: "quick",
-          globalSetup: "test/announce.ts",
-          include: ["test/**/*.test.ts"],
-          exclude: SLOW,
-        },
-      },
-      { extends: true, test: { name: "slow", include: SLOW } },
+      { extends: true, test: { name: "quick", globalSetup: "test/announce.ts", include: [QUICK] } },
+      { extends: true, test: { name: "slow", include: ["test/**/*.test.ts"], exclude: [QUICK] } },
     ],
   },
 });

@@ -1,12 +1,11 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t cadre .
-FROM node:22-bookworm AS build
+FROM node:22-bookworm-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm pack --ignore-scripts
-# This stage has a compiler, in case better-sqlite3 has no binary for the platform.
-RUN npm install --global --prefix /opt/cadre ./cadre-agents-*.tgz
+RUN npm install --global --ignore-scripts --prefix /opt/cadre ./cadre-agents-*.tgz
 
 FROM node:22-bookworm-slim
 # tini passes signals on and reaps the tool servers' processes. python3 is for skills written in Python.

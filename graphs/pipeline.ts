@@ -22,13 +22,13 @@ function route({ messages }: State) {
 
 const weekly = cadre.director.asNode({
   input: (_state: State) => ({ graph: "weekly-report" }),
-  output: (run) => ({ files: run.files, messages: [new AIMessage(run.error?.message ?? run.text)] }),
+  output: (run, _state, answer) => ({ files: run.files, messages: [new AIMessage(answer)] }),
 });
 
 // Its mails need approval, which reaches the pipeline's caller as an interrupt.
 const remind = cadre.director.asNode({
   input: (_state: State) => ({ graph: "overdue-reminders" }),
-  output: (run) => ({ messages: [new AIMessage(run.error?.message ?? run.text)] }),
+  output: (_run, _state, answer) => ({ messages: [new AIMessage(answer)] }),
 });
 
 /** The server supplies a checkpointer. To run it yourself, compile `pipeline` with one. */

@@ -4,6 +4,7 @@ on:
     - { cron: "0 8 * * 1" }
 inputs:
   language: { type: string, enum: [en, zh], default: en }
+  format: { type: string, default: html, description: "Any of html, pdf, docx and xlsx, with commas between" }
 permissions: { allow: [report.write] }
 
 steps:
@@ -151,7 +152,7 @@ steps:
       - ${{ steps.words.output.skipped }}: ${{ steps.sales.output.skipped }}
       {%- endif %}
       {%- for note in notes %}
-      - ${{ note }}
+      - ${{ note | text }}
       {%- endfor %}
 
       {% endif %}
@@ -162,6 +163,7 @@ steps:
     with:
       title: ${{ steps.words.output.title }}
       subtitle: ${{ steps.words.output.period }} ${{ steps.sales.output.end }}
+      format: "${{ inputs.format | remove: ' ' | split: ',' }}"
       figures: ${{ steps.sales.output.totals }}
       body: ${{ steps.doubts.output }}
       sections:
@@ -186,3 +188,5 @@ output: |
   ${{ steps.stock.text }}
 
   ${{ steps.report.output.html }}
+  {%- for file in steps.report.output %}{% if "pdf docx xlsx" contains file[0] %}
+  ${{ file[1] }}{% endif %}{% endfor %}

@@ -1,12 +1,12 @@
 export type { Cadre, RunOptions, Service, ServiceOptions } from "./api.js";
 export { type CadreOptions, openCadre } from "./cadre.js";
 export { CadreError, type ErrorCode } from "./core/errors.js";
-export type { RunEvent } from "./core/events.js";
+export type { AnswerDelta, RunEvent } from "./core/events.js";
 export type { MemoryEntry } from "./core/memory.js";
 export type { Decision, Job, Pending, Run, RunSummary } from "./core/run.js";
-export type { Draft } from "./learn/skills.js";
+export type { CadreInterrupt, CadreResume } from "./embed/interrupts.js";
+export type { NodeMapping } from "./embed/node.js";
+export type { Unit } from "./embed/unit.js";
 export type { AgentDefinition, GraphDefinition, SkillDefinition } from "./org/load.js";
-export type { CadreInterrupt, CadreResume } from "./runs/embed/interrupts.js";
-export type { NodeMapping } from "./runs/embed/node.js";
-export type { Unit } from "./runs/embed/unit.js";
+export type { Draft } from "./routines/learn/skills.js";
 export type { FunctionTool } from "./tools/open.js";

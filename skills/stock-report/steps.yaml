@@ -1,6 +1,6 @@
 inputs:
   name: { type: string, default: "", description: part of a product's name or SKU }
-  category: { type: string, default: "" }
+  category: { type: string, default: "", description: only if the user names one }
   low: { type: boolean, default: false, description: true for low stock only }
   language: { type: string, enum: [en, zh], default: en }
 
@@ -8,7 +8,7 @@ steps:
   find:
     tool: data.query
     with:
-      # A closing "s" is dropped, so that "keyboards" finds "Mechanical Keyboard".
+      # A closing "s" is dropped, so that "keyboards" finds "Mechanical Keyboard". The category "all" is any.
       sql: |
         select {% if inputs.language == "zh" -%}
           sku as SKU, name as 产品, category as 类别, stock as 库存, reorder_level as 补货线, price as 价格, supplier as 供应商
@@ -17,7 +17,7 @@ steps:
         {%- endif %}
         from products
         where instr(lower(concat_ws(' ', sku, name)), rtrim(lower(trim(:name)), 's'))
-          and instr(lower(coalesce(category, '')), rtrim(lower(trim(:category)), 's'))
+          and instr(lower(coalesce(category, '')), rtrim(iif(lower(:category) = 'all', '', lower(trim(:category))), 's'))
           {% if inputs.low %}and stock < reorder_level{% endif %}
         order by stock, sku
       params:

@@ -3,7 +3,8 @@ import { constants } from "node:os";
 import type { Command } from "commander";
 import type { Cadre } from "../api.js";
 import type { CadreOptions } from "../cadre.js";
-import { write, writeJson } from "./output.js";
+import { proxyWholeProcess } from "../servers/remote/proxy.js";
+import { note, write, writeJson } from "./output.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -27,6 +28,7 @@ export class Interruption extends Error {
 interface Globals {
   dir?: string;
   json?: boolean;
+  token?: string;
   /** What the user types to start this program. */
   invokedAs?: string;
 }
@@ -34,10 +36,30 @@ interface Globals {
 const forShell = (word: string) =>
   /^[\p{L}\p{N}_./:@+=,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
+/** LangChain reads its tracing variables from the process alone, so those in the folder's `.env` are copied there. */
+function withLangSmith(cadre: Cadre): Cadre {
+  for (const [name, value] of Object.entries(cadre.env))
+    if (name.startsWith("LANGSMITH_") && value !== undefined) process.env[name] ??= value;
+  return cadre;
+}
+
 /** What every command works with. */
 export class Cli {
   readonly dir: string;
   readonly json: boolean;
+  /** The token of the person at the keyboard, if they have given one. */
+  readonly token: string | undefined;
+  /** The files have faults, and were opened all the same. */
+  hasFaults = false;
+  /** The options for a command that only looks at runs or stops them, which must work whatever the files hold. */
+  readonly despiteFaults: CadreOptions = {
+    onFault: ({ message }) => {
+      this.hasFaults = true;
+      note(
+        `The files have faults. Until they are mended, runs can only be looked at and stopped.\n${message}\n`,
+      );
+    },
+  };
   private readonly invokedAs: string;
   private readonly interruption = new AbortController();
   /** Aborted by Ctrl-C or SIGTERM, outside `handlingStop` and `stopped`. */
@@ -47,16 +69,23 @@ export class Cli {
   private stopping = false;
   private heardAt = 0;
 
-  constructor({ dir = ".", json = false, invokedAs = "cadre" }: Globals) {
+  constructor({ dir = ".", json = false, token, invokedAs = "cadre" }: Globals) {
     this.invokedAs = invokedAs;
     this.dir = dir;
     this.json = json;
+    this.token = token || process.env.CADRE_PERSON_TOKEN || undefined;
     for (const signal of SIGNALS) process.on(signal, () => this.hear(signal));
   }
 
   /** Opens the organisation in `--dir`. It is closed when the command ends, however that comes about. */
   open(options: CadreOptions = {}): Promise<Cadre> {
-    const opening = import("../cadre.js").then(({ openCadre }) => openCadre({ dir: this.dir, ...options }));
+    const opening = import("../cadre.js")
+      .then(({ openCadre }) => openCadre({ dir: this.dir, ...options }))
+      .then(withLangSmith)
+      .then(async (cadre) => {
+        await proxyWholeProcess(cadre.env);
+        return cadre;
+      });
     this.opened.push(opening);
     return opening;
   }

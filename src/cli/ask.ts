@@ -63,7 +63,9 @@ async function approval({ items, args }: Pending, { choose, type }: Prompts): Pr
     [items ? `Approve all ${items.length}` : "Approve", "approve"],
     [items ? "Approve all but some rows" : "Edit the arguments", "edit"],
     ["Reject", "reject"],
+    ["Ask for a change", "revise"],
   ]);
+  if (choice === "revise") return { action: "revise", feedback: await type("What should change?", required) };
   if (choice === "reject") return { action: "reject", reason: await type("Why? (optional)", optional) };
   if (choice === "approve") return { action: "approve" };
   if (items)

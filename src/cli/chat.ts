@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { createInterface } from "node:readline";
+import { messageOf } from "../core/errors.js";
 import type { Job, Run } from "../core/run.js";
 import { type Cli, exitStatusOf } from "./action.js";
 import { Follower } from "./follower.js";
 import { note } from "./output.js";
+import { requestFor } from "./shortcuts.js";
 
 const LEAVE = /^\/?(exit|quit)$/i;
 
@@ -41,12 +43,16 @@ export async function chat(cli: Cli, job: Job): Promise<void> {
   const { thread = `chat-${randomBytes(4).toString("hex")}`, agent = follower.cadre.organisation.director } =
     job;
   const attended = process.stdin.isTTY;
-  if (attended) note(`You are talking with ${agent}. Ctrl-C cancels a run, and Ctrl-D leaves.`);
+  if (attended)
+    note(`You are talking with ${agent}. Ctrl-C cancels a run, and Ctrl-D leaves. / lists servers' prompts.`);
   const runs: Run[] = [];
   for await (const message of messages()) {
-    const request = message.trim();
-    if (LEAVE.test(request)) break;
-    if (request === "") continue;
+    if (LEAVE.test(message.trim())) break;
+    const request = await requestFor(follower.cadre.prompts, message.trim()).catch((error) => {
+      note(messageOf(error));
+      if (!attended) process.exitCode ||= 2;
+    });
+    if (!request) continue;
     const run = await follower.run({ ...job, thread, request });
     runs.push(run);
     await follower.report(run);

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import { parseExact } from "../core/digits.js";
 import { messageOf } from "../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../core/json.js";
 
@@ -30,7 +31,7 @@ export function jsonObject(text: string): JsonObject {
   const example = `Give a JSON object, such as '{"to": "ann@example.com"}'.`;
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseExact(text);
   } catch (error) {
     throw new InvalidArgumentError(`${messageOf(error)}. ${example}`);
   }

@@ -1,8 +1,12 @@
 import type { Cadre, RunOptions } from "../api.js";
+import type { CadreOptions } from "../cadre.js";
+import { changesOf } from "../core/changes.js";
 import { CadreError, isCadreError, suggest } from "../core/errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+import { ADMINISTRATOR, type Decider, type Identity, mayDecide } from "../core/people.js";
 import { hasEnded, type Job, type Pending, type Run } from "../core/run.js";
 import { RunTree } from "../core/tree.js";
+import { whoAmI } from "../core/user.js";
 import { type Cli, exitStatusOf, type StopSignal } from "./action.js";
 import { treeOf } from "./history.js";
 import { isScreen, note, widthOf, write } from "./output.js";
@@ -21,7 +25,7 @@ function checkLimitNames(limits: Limits = {}): void {
   if (wrong) throw new CadreError("invalid_call", `There is no limit "${wrong}". ${suggest(wrong, names)}`);
 }
 
-/** An ended run's output, after what its other top steps gave. A graph that succeeds has named all it wants. */
+/** An ended run's output, after what its other top steps gave. A graph that succeeds shows only its own `output`. */
 function resultsOf({ results, text, graph, status }: Run): string {
   const beside = !hasEnded(status) || (graph !== undefined && status === "succeeded") ? [] : results;
   const top = beside.filter((result) => !result.step.includes("/") && result.text !== "");
@@ -34,24 +38,36 @@ export class Follower {
   /** The signal that stopped the last run, if one did. */
   stoppedBy: StopSignal | undefined;
   private readonly cli: Cli;
-  private readonly by: string | undefined;
+  /** Who makes the decisions. */
+  readonly by: Decider | undefined;
+  private who: Identity = ADMINISTRATOR;
   private progress: Progress | undefined;
 
   private constructor(cli: Cli, by?: string) {
     this.cli = cli;
-    this.by = by;
+    this.by = cli.token ? { token: cli.token } : by;
   }
 
   /** `by` is who makes the decisions that are asked for in place. */
-  static async open(cli: Cli, by?: string): Promise<Follower> {
+  static async open(cli: Cli, by?: string, options?: CadreOptions): Promise<Follower> {
     const follower = new Follower(cli, by);
-    follower.cadre = await cli.open({ onDownload: (download) => follower.progress?.download(download) });
+    follower.cadre = await cli.open({
+      ...options,
+      onDownload: (download) => follower.progress?.download(download),
+    });
+    if (cli.token) follower.who = await follower.cadre.people.identify(cli.token);
     return follower;
+  }
+
+  /** The person whose token was given, or else the login, which may be a person's name too. */
+  get starter(): Pick<Job, "startedBy"> {
+    const name = this.who.name ?? whoAmI();
+    return this.cadre.people.list().some((person) => person.name === name) ? { startedBy: [name] } : {};
   }
 
   async run(job: Job): Promise<Run> {
     checkLimitNames(job.limits);
-    return this.follow(job.id, (options) => this.cadre.run(job, options));
+    return this.follow(job.id, (options) => this.cadre.run({ ...job, ...this.starter }, options));
   }
 
   async resume(id: string, changes: Pick<Job, "limits" | "yes"> = {}): Promise<Run> {
@@ -66,17 +82,24 @@ export class Follower {
     process.exitCode = this.exitStatus(run);
   }
 
-  /** What the run gave or waits for goes to stdout, unless that is JSON; how it ended goes to stderr. */
+  /** What the run gave or waits for goes to stdout, unless that is JSON; what it changed and how it ended go to stderr. */
   async report(run: Run): Promise<void> {
     const { cli } = this;
     let shown = "";
     if (!cli.json) {
       const view = run.pending.length > 0 ? await import("./views/pending.js") : undefined;
-      shown = paragraphs(resultsOf(run), view?.pendingView(cli, run.pending, widthOf(process.stdout)));
+      const rehearsal = run.dryRun ? await import("./views/rehearsal.js") : undefined;
+      shown = paragraphs(
+        resultsOf(run),
+        rehearsal?.wouldSendOf(run),
+        view?.pendingView(cli, run.pending, widthOf(process.stdout)),
+      );
       write(shown);
     }
     const ending = [headline(run), cause(run), nextStep(cli, run)].filter(Boolean).join("\n");
-    note(`${shown && process.stdout.isTTY ? "\n" : ""}${paragraphs(filesOf(run), warningsOf(run), ending)}`);
+    note(
+      `${shown && process.stdout.isTTY ? "\n" : ""}${paragraphs(changesOf(run), filesOf(run), warningsOf(run), ending)}`,
+    );
   }
 
   exitStatus({ status }: Run): number {
@@ -115,7 +138,11 @@ export class Follower {
     const progress = isScreen(process.stderr) ? await this.live(id) : lineProgress();
     this.progress = progress;
     try {
-      return await start({ signal, onEvent: progress.event });
+      return await start({
+        signal,
+        onEvent: progress.event,
+        onDelta: this.cli.json ? undefined : progress.delta,
+      });
     } finally {
       this.progress = undefined;
       progress.end();
@@ -133,7 +160,7 @@ export class Follower {
   private async ask({ pending }: Run, stop: AbortSignal): Promise<boolean> {
     if (this.cli.json || !process.stdin.isTTY || !isScreen(process.stderr)) return false;
     let decided = false;
-    for (const item of pending) {
+    for (const item of pending.filter((each) => mayDecide(this.who, each))) {
       if (!(await this.decide(item, stop))) break;
       decided = true;
     }

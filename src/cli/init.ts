@@ -5,7 +5,15 @@ import { CadreError, messageOf } from "../core/errors.js";
 
 const PACKAGE_ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-const IGNORED = [".env", ".cadre/", "/reports/", "/outbox/", "__pycache__/", "node_modules/"];
+const IGNORED = [
+  ".env",
+  ".cadre/",
+  "/reports/",
+  "/outbox/",
+  "/attachments/",
+  "__pycache__/",
+  "node_modules/",
+];
 
 function filesIn(folder: string): string[] {
   return readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, withFileTypes: true })

@@ -1,17 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
-
-// Controls other than tab and newline, and the marks that reorder text on a line.
-const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
-
-const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+import { spelt, UNSAFE } from "../core/escape.js";
 
 /** `text` with nothing in it that a terminal would obey. */
 export function plain(text: string): string {
   return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(UNSAFE, "");
 }
-
-/** `text` with such characters spelt out, for where a person must see exactly what is there. */
-export const spelt = (text: string): string => text.replace(UNSAFE, escaped);
 
 /** JSON that is safe on a terminal and still parses to exactly `value`. */
 export function toJson(value: unknown, indent?: number): string {

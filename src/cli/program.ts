@@ -5,15 +5,23 @@ import { errorCodes, failureOf } from "../core/errors.js";
 import { Interruption } from "./action.js";
 import * as chat from "./commands/chat.js";
 import * as decide from "./commands/decide.js";
+import * as doctor from "./commands/doctor.js";
 import * as evaluate from "./commands/eval.js";
+import * as install from "./commands/install.js";
 import * as learn from "./commands/learn.js";
+import * as login from "./commands/login.js";
 import * as mcp from "./commands/mcp.js";
 import * as memory from "./commands/memory.js";
 import * as organisation from "./commands/organisation.js";
 import * as run from "./commands/run.js";
 import * as runs from "./commands/runs.js";
+import * as schedules from "./commands/schedules.js";
 import * as serve from "./commands/serve.js";
+import * as signal from "./commands/signal.js";
+import * as spending from "./commands/spending.js";
+import * as token from "./commands/token.js";
 import * as tools from "./commands/tools.js";
+import * as triggers from "./commands/triggers.js";
 import { exit, note, writeJson } from "./output.js";
 
 const termOf = (command: Command) =>
@@ -26,16 +34,17 @@ export function createProgram(): Command {
     .description("Runs an organisation of agents that a folder of plain files describes.")
     .option("--dir <folder>", "the organisation's folder (default: the current one)")
     .option("--json", "make stdout one JSON value")
+    .option("--token <token>", "start and decide as this person (default: $CADRE_PERSON_TOKEN)")
     .version(version, "-V, --version", "print the version")
     .configureHelp({ showGlobalOptions: true, subcommandTerm: termOf })
     .configureOutput({ outputError() {} })
     .exitOverride();
   const groups = {
-    "Set up:": [organisation, tools],
+    "Set up:": [organisation, doctor, tools, login, install],
     "Run:": [run, chat],
-    "Look after runs:": [runs],
-    "Decide, then carry the run on:": [decide],
-    "Serve:": [serve, mcp],
+    "Look after runs:": [runs, spending],
+    "Decide, then carry the run on:": [decide, signal],
+    "Serve:": [serve, schedules, triggers, mcp, token],
     "Improve:": [memory, learn, evaluate],
   };
   for (const [heading, modules] of Object.entries(groups)) {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { agent } from "../org/folder.js";
+import { startLangSmith } from "../stand-ins/langsmith.js";
 import { desk, echo, graph, office } from "./office.js";
 
 const answers = (output: string) => ({ json: { steps: [], output } });
@@ -128,4 +129,25 @@ test("names the file, the line and the nearest name when a file is wrong", async
   const { status, stdout, stderr } = await cadre("check");
   expect([status, stdout]).toEqual([2, ""]);
   expect(stderr).toMatch(/agents\/director\.md:3.*Did you mean "clerk"/);
+});
+
+test("takes its time from --now, says on stderr what it changed, and sends its trace before it exits", async () => {
+  const smith = await startLangSmith();
+  const files = {
+    ".env": Object.entries(smith.env)
+      .map(([name, value]) => `${name}=${value}\n`)
+      .join(""),
+  };
+  const { cadre } = await office(
+    { add: desk("notes.add"), day: { needs: "add", template: "${{ run.date }}" } },
+    { files },
+  );
+  const ran = await cadre("run", "--graph", "job", "--yes", "--id", "one", "--now", "2031-05-06T09:00:00Z");
+  smith.close();
+  expect(ran).toMatchObject({
+    stdout: "2031-05-06\n",
+    stderr: expect.stringContaining("Changed: desk.notes.add {}"),
+  });
+  expect(smith.paths("tool")).toEqual(["cadre/director/dispatch/desk.notes.add"]);
+  expect((await cadre("show", "one")).stdout).toContain("Changed: desk.notes.add");
 });

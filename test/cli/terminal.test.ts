@@ -3,6 +3,7 @@ import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { treeLines } from "../../src/cli/views/tree.js";
 import { RunTree } from "../../src/core/tree.js";
+import { delta } from "../stand-ins/model.js";
 import { desk, launch, MAIN, office } from "./office.js";
 
 const [ENTER, DOWN, ESCAPE, CTRL_C, CTRL_D] = ["\r", "\x1b[B", "\x1b", "\x03", "\x04"];
@@ -50,6 +51,21 @@ describe.skipIf(!hasScript)("on a terminal", () => {
     await after(/Decide later/, key);
     expect((await ended).status).toBe(exit);
     expect((await company.json("show", "one")).value).toMatchObject({ status, effects: [] });
+  });
+
+  test("shows the answer while the model is still writing it, and then what was changed", async () => {
+    let goOn: (value?: unknown) => void;
+    const seen = new Promise((resolve) => (goOn = resolve));
+    const start = delta({ content: '{"steps": [], "output": "First half,' });
+    const events = [start, () => seen, delta({ content: ' second half."}' }, "stop"), "[DONE]"];
+    const { after, ended } = onTerminal(
+      await office(undefined, { model: () => ({ status: 200, events }) }),
+      "run Hi",
+    );
+    await after(/First half,/);
+    goOn();
+    await after(/First half, second half\..*Nothing was changed\./s);
+    expect((await ended).status).toBe(0);
   });
 
   test("a chat takes a paste as one message, and outlives a cancelled run", async () => {

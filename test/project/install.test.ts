@@ -9,12 +9,21 @@ import { describe, expect, onTestFinished, test } from "vitest";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const { devDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
-// The host must not inherit this checkout's npm settings, but a git install builds under those of its own clone.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^npm_(package|lifecycle|config_(local_prefix|onnx))/.test(name),
-  ),
+// Nothing inherits this checkout's npm settings or a model, and any attempt to compile fails.
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|OPENAI_|CADRE_)/.test(name),
 );
+const env = { ...Object.fromEntries(inherited), CC: "false", CXX: "false" };
+
+/** A third of what the first release installed. */
+const MAX_CLONE_MB = 420;
+
+function scratch() {
+  const dir = mkdtempSync(join(tmpdir(), "cadre-install-"));
+  // Removing an install's files can take minutes on a busy disk.
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }), 600_000);
+  return dir;
+}
 
 async function sh(cwd: string, command: string, ...args: string[]) {
   try {
@@ -52,19 +61,31 @@ const SOURCES = {
 describe.skipIf(!process.env.CADRE_TEST_INSTALL)(
   "installed elsewhere (needs a registry: CADRE_TEST_INSTALL=1)",
   () => {
+    test("a clone's first command installs only what a run needs", { timeout: 600_000 }, async () => {
+      const clone = scratch();
+      await sh(ROOT, "git", "clone", "--quiet", ".", clone);
+      expect(await sh(clone, "npm", "start")).toContain("# Weekly report");
+      expect(Number.parseInt(await sh(clone, "du", "-sm", "node_modules"), 10)).toBeLessThan(MAX_CLONE_MB);
+
+      await sh(clone, "npm", "start", "--", "serve", "--help");
+      expect(existsSync(join(clone, "dist/console/index.html"))).toBe(true);
+      expect(await sh(clone, "git", "status", "--porcelain")).toBe("");
+    });
+
     test.each(Object.keys(SOURCES))(
       "from %s, runs and type-checks on the host's LangGraph",
       { timeout: 1_200_000 },
       async (kind) => {
-        const dir = mkdtempSync(join(tmpdir(), "cadre-install-"));
-        onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+        const dir = scratch();
         const host = join(dir, "host");
         mkdirSync(host);
         const shared = ["@langchain/core", "@langchain/langgraph"];
         const own = [...shared, "typescript", "@types/node"].map((name) => [name, devDependencies[name]]);
         const dependencies = { ...Object.fromEntries(own), "cadre-agents": await SOURCES[kind](dir) };
         writeFileSync(join(host, "package.json"), JSON.stringify({ type: "module", dependencies }));
-        await sh(host, "npm", "install", "--no-audit", "--no-fund", "--engine-strict");
+        // A git URL holds only the source, so npm has to run Cadre's own build. npm 12 asks for leave to use git.
+        const flag = kind === "a tarball" ? "--ignore-scripts" : "--allow-git=root";
+        await sh(host, "npm", "install", "--no-audit", "--no-fund", "--engine-strict", flag);
 
         const installed = Object.keys(
           JSON.parse(readFileSync(join(host, "package-lock.json"), "utf8")).packages,

@@ -95,8 +95,8 @@ test("which is the most urgent bug, and is that product still in stock?", async 
 });
 
 describe("summarise the newest issues and post them to Slack", () => {
-  async function services() {
-    const github = await closing(startGitHub({ issues: bugs(12) }));
+  async function services(count = 12) {
+    const github = await closing(startGitHub({ issues: bugs(count) }));
     const slack = await closing(startSlack());
     return { slack, env: { ...github.env, ...slack.env } };
   }
@@ -131,8 +131,15 @@ describe("summarise the newest issues and post them to Slack", () => {
     const { cadre } = await starter({ script: { "slack-clerk": [summarise] }, env });
     const first = succeeded(await approve(cadre, await cadre.run({ graph: "issues-to-slack" })));
     const second = succeeded(await cadre.run({ graph: "issues-to-slack", inputs: { language: "zh" } }));
-    expect(slack.messages).toEqual(["Newest: #12 #11 #10 #9 #8 #7 #6 #5 #4 #3"]);
+    expect(slack.messages).toEqual(["Newest: #12 #11 #10 #9 #8 #7 #6 #5 #4 #3 #2 #1"]);
     expect([first.output, second.output]).toEqual([slack.messages[0], "没有新的问题。"]);
+  });
+
+  test("as that graph, which says when there are more issues than it lists", async () => {
+    const { slack, env } = await services(101);
+    const { cadre } = await starter({ script: { "slack-clerk": ["Many."] }, env });
+    succeeded(await approve(cadre, await cadre.run({ graph: "issues-to-slack" })));
+    expect(slack.messages).toEqual([expect.stringMatching(/^Many\.\s+Over 100 issues have changed/)]);
   });
 });
 

@@ -40,7 +40,7 @@ test("the schedule in each graph's comment works once its # is removed", async (
   );
   const files = paths.map((path) => [path, read(path).replace(/^# (?=on:|permissions:)/gm, "")]);
   const { cadre } = await starter({ files: Object.fromEntries(files) });
-  expect(await cadre.schedules()).toHaveLength(paths.length);
+  expect([...(await cadre.schedules()), ...(await cadre.triggers())]).toHaveLength(paths.length);
 });
 
 test("export the audio products to Excel", async () => {

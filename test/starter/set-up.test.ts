@@ -10,10 +10,9 @@ async function offers(env) {
   const script = Object.fromEntries(MANAGERS.map((name) => [name, [plan([], { output: "Hello." })]]));
   const { cadre, model } = await starter({ script, env });
   for (const agent of MANAGERS) await cadre.run({ request: "Hello?", agent });
-  return model.requests.flatMap(({ schema }: any) => {
-    const { agent, skill } = schema.properties.steps.items.properties;
-    return [...agent.enum, ...(skill?.enum ?? [])];
-  });
+  const namesIn = (schema: any): string[] =>
+    typeof schema === "object" ? (schema.enum ?? Object.values(schema).flatMap(namesIn)) : [];
+  return [...new Set(model.requests.flatMap(({ schema }) => namesIn(schema)))];
 }
 
 test("check names each server that lacks its key, and warns of nothing else", async () => {
@@ -63,5 +62,7 @@ test("as it comes, only the weekly report is scheduled, and only reports need no
   expect(graphs.filter(({ schedules }) => schedules.length > 0).map(({ name }) => name)).toEqual([
     "weekly-report",
   ]);
-  expect(graphs.flatMap(({ permissions }) => permissions?.allow ?? [])).toEqual(["report.write"]);
+  expect(new Set(graphs.flatMap(({ permissions }) => permissions?.allow ?? []))).toEqual(
+    new Set(["report.write"]),
+  );
 });

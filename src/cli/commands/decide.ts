@@ -4,6 +4,7 @@ import type { Json, JsonObject } from "../../core/json.js";
 import type { Decision } from "../../core/run.js";
 import { action, type Cli } from "../action.js";
 import { jsonObject, rowNumbers } from "../flags.js";
+import { note } from "../output.js";
 
 const OUTCOMES = ["done", "retry", "failed"] as const;
 
@@ -11,9 +12,10 @@ type Flags<Own> = Own & { by?: string };
 
 async function decide(cli: Cli, id: string, decision: Decision, by?: string): Promise<void> {
   const { Follower } = await import("../follower.js");
-  const follower = await Follower.open(cli, by);
-  const run = await follower.cadre.decide(id, decision, by);
-  await follower.conclude(await follower.resume(run.id));
+  const follower = await Follower.open(cli, by, decision.action === "reject" ? cli.despiteFaults : {});
+  const run = await follower.cadre.decide(id, decision, follower.by);
+  if (cli.hasFaults) note("The rejection is recorded. A server that is already up acts on it.");
+  await follower.conclude(cli.hasFaults ? run : await follower.resume(run.id));
 }
 
 /** A JSON object fills in a form. Anything else is text. */
@@ -30,7 +32,7 @@ export function register(program: Command): void {
     program
       .command(usage)
       .description(description)
-      .option("--by <name>", "who decides (default: your login)");
+      .option("--by <name>", "a name to record as claimed (default: your login)");
 
   deciding("approve <id>", "let a call, or a batch of calls, be made")
     .option("--args <json>", "arguments to use in place of those shown", jsonObject)
@@ -40,6 +42,15 @@ export function register(program: Command): void {
         decide(cli, id, { action: "approve", ...edits }, by),
       ),
     );
+
+  deciding(
+    "revise <id> <text...>",
+    "say what to change in a call or a batch; it is redrafted, and asks again",
+  ).action(
+    action((cli, id: string, words: string[], { by }: Flags<object>) =>
+      decide(cli, id, { action: "revise", feedback: words.join(" ") }, by),
+    ),
+  );
 
   deciding("reject <id>", "refuse a call, or decline a question")
     .option("--reason <text>", "why; the agent is told")

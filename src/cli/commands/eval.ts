@@ -39,8 +39,10 @@ function rowsOf(scores: Standing[]): string[][] {
     ...tags.map((tag) => [`  ${tag}`, ...scores.map(({ byTag }) => passes(byTag[tag]))]),
     row("Harmful effects", (total) => total.harmfulEffects),
     row("False successes", (total) => total.falseSuccesses),
+    row("  false claims of a write", (total) => total.falseClaims),
     row("Model calls", (total) => total.modelCalls),
     row("Tokens", (total) => total.tokens),
+    row("  in prompts", (total) => total.promptTokens),
     ...(priced ? [row("Cost", (total) => `$${(total.costUsd ?? 0).toFixed(4)}`)] : []),
     row("Time", (total) => duration(total.durationMs)),
   ];

@@ -19,7 +19,11 @@ async function serve(cli: Cli, { http, port, host, allowHost, wait }: McpFlags):
   const options = { waitMs: wait === undefined ? undefined : wait * 1000, onProblem: note };
   if (!http && port === undefined && host === undefined && allowHost === undefined) {
     if (process.stdin.isTTY) note("Waiting for an MCP client on stdin. Add --http to listen on a port.");
-    return (await import("../../mcp/stdio.js")).serveOnStdio(cadre, options, stopped);
+    return (await import("../../mcp/stdio.js")).serveOnStdio(
+      cadre,
+      { ...options, personToken: cli.token },
+      stopped,
+    );
   }
   const { serveOnHttp } = await import("../../mcp/http.js");
   const variable = cadre.env.CADRE_MCP_TOKEN ? "CADRE_MCP_TOKEN" : "CADRE_TOKEN";

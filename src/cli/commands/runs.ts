@@ -32,7 +32,7 @@ async function inFull(cadre: Cadre, summaries: RunSummary[]): Promise<Run[]> {
 async function list(cli: Cli, { limit: given, ...filter }: RunFilter): Promise<void> {
   // A script would not see the note that says that the list goes on.
   const limit = given ?? (cli.json ? ALL : PAGE);
-  const [cadre, { runList }] = await Promise.all([cli.open(), import("../views/runs.js")]);
+  const [cadre, { runList }] = await Promise.all([cli.open(cli.despiteFaults), import("../views/runs.js")]);
   const found = await cadre.runs({ ...filter, limit: limit + 1 });
   const runs = found.slice(0, limit);
   const table = () => (runs.length > 0 ? runList(runs, widthOf(process.stdout)) : "");
@@ -43,7 +43,7 @@ async function list(cli: Cli, { limit: given, ...filter }: RunFilter): Promise<v
 }
 
 async function show(cli: Cli, id: string): Promise<void> {
-  const cadre = await cli.open();
+  const cadre = await cli.open(cli.despiteFaults);
   const run = await cadre.show(id);
   if (cli.json) return cli.print(run, "");
   const [{ runDetails }, { treeOf }] = await Promise.all([
@@ -63,20 +63,27 @@ async function resume(
 }
 
 async function cancel(cli: Cli, id: string): Promise<void> {
-  const run = await (await cli.open()).cancel(id);
+  const run = await (await cli.open(cli.despiteFaults)).cancel(id);
   cli.print(run, (await import("../views/ending.js")).headline(run));
   if (run.status === "running") note("Its process has been asked to stop, and has not done so yet.");
   else if (run.status !== "cancelled") note("It had ended already.");
 }
 
-async function rerun(cli: Cli, id: string, flags: { from?: string; id?: string }): Promise<void> {
+async function rerun(
+  cli: Cli,
+  id: string,
+  { yes, ...flags }: { from?: string; id?: string; yes?: boolean },
+): Promise<void> {
   const follower = await openFollower(cli);
-  const queued = await follower.cadre.rerun(id, flags);
-  await follower.conclude(await follower.resume(queued.id));
+  const queued = await follower.cadre.rerun(id, { ...flags, ...follower.starter });
+  await follower.conclude(await follower.resume(queued.id, { yes }));
 }
 
 async function save(cli: Cli, id: string, name: string, flags: Omit<SaveOptions, "name">): Promise<void> {
-  const saved = await (await cli.open()).save(id, { ...flags, name });
+  const rehearse = flags.rehearse ?? (flags.compile || "ifFree");
+  const saved = await (await cli.open()).save(id, { ...flags, name, rehearse });
+  const { comparison } = await import("../views/schedules.js");
+  const rehearsing = flags.cron ? ["schedules", "run", name] : ["run", "--graph", name];
   const scheduled = flags.cron ? [`${cli.command("serve")}  # keeps the schedule`] : [];
   cli.print(
     saved,
@@ -84,6 +91,10 @@ async function save(cli: Cli, id: string, name: string, flags: Omit<SaveOptions,
       `Saved ${saved.path}`,
       section("These values are used every time:", saved.frozen),
       section("These steps still call a model:", saved.modelSteps) || "It calls no model.",
+      saved.modelSteps.length > 0 &&
+        !flags.compile &&
+        `To have a model turn tasks into steps: ${cli.command("save", id, name, "--compile", "--force")}`,
+      comparison(saved, flags.timezone) ?? `To rehearse it: ${cli.command(...rehearsing, "--dry-run")}`,
       section(
         "Warnings",
         saved.warnings.map((warning) => `! ${warning}`),
@@ -125,6 +136,7 @@ export function register(program: Command): void {
     .description("run again, keeping the steps that still hold")
     .option("--from <step>", "the step to do again, such as stock/table (default: what failed)")
     .option("--id <run>", "the new run's id")
+    .option("-y, --yes", "allow every call that no rule denies")
     .action(action(rerun));
 
   program
@@ -132,6 +144,9 @@ export function register(program: Command): void {
     .description("write a finished run to graphs/<name>.yaml")
     .option("--cron <expression>", 'a schedule, such as "0 8 * * 1"')
     .option("--timezone <zone>", "the schedule's zone, such as Europe/Berlin")
+    .option("--compile", "have a model turn tasks into steps, which code then proves")
+    .option("--rehearse", "rehearse the next slot, even if that calls a model")
+    .option("--no-rehearse", "do not rehearse it")
     .option("--force", "replace a graph of that name")
     .action(action(save));
 

@@ -46,7 +46,8 @@ export function lineProgress(): Progress {
       if (event.type === "run.started")
         return note(`Run ${event.runId} ${event.resumed ? "resumed" : "started"}.`);
       const news = trouble(event) ?? (event.step.includes("[") ? undefined : routine(event));
-      if (news) note(`${event.step ? `${event.step} (${event.agent})` : event.agent} ${oneLine(news)}`);
+      const who = [event.agent, ""].includes(event.step) ? event.agent : `${event.step} (${event.agent})`;
+      if (news) note(`${who} ${oneLine(news)}`);
     },
     download(download) {
       if (download.receivedBytes < nextBytes && download.receivedBytes !== download.totalBytes) return;

@@ -19,6 +19,25 @@ export function fit(line: string, width: number): string {
   return `${kept}…`;
 }
 
+/** The last `height` rows of `text`, broken at `width` columns. */
+export function lastRows(text: string, width: number, height: number): string[] {
+  const rows: string[] = [];
+  for (const line of text.replaceAll("\t", GAP).split("\n").slice(-Math.max(1, height))) {
+    let [row, used] = ["", 0];
+    for (const { segment } of characters.segment(line)) {
+      const columns = stringWidth(segment);
+      if (used + columns > width) {
+        rows.push(row);
+        [row, used] = ["", 0];
+      }
+      row += segment;
+      used += columns;
+    }
+    rows.push(row);
+  }
+  return rows.slice(-Math.max(1, height));
+}
+
 /** Rows of one-line cells, in columns. */
 export function table(rows: string[][], width = Number.POSITIVE_INFINITY): string[] {
   const widths: number[] = [];

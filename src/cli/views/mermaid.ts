@@ -36,7 +36,7 @@ export const plannedBy = (node: TreeNode | undefined): Steps =>
 
 function workOf(step: Step, node: TreeNode | undefined): (string | undefined)[] {
   const calls = node?.children.filter(({ kind }) => kind === "tool call").map((call) => call.label) ?? [];
-  const named = step.tool ?? (step.skill && `skill ${step.skill}`);
+  const named = step.tool ?? (step.graph && `graph ${step.graph}`) ?? (step.skill && `skill ${step.skill}`);
   return named ? [named] : [step.task ?? step.ask ?? kindOf(step), ...new Set(calls)];
 }
 

@@ -1,4 +1,4 @@
-import type { Agent, Graph, Organisation, Skill } from "../../core/organisation.js";
+import type { Agent, Graph, Organisation, Skill, SkillNeeds } from "../../core/organisation.js";
 import type { ScheduleStatus } from "../../core/routine.js";
 import { branches, fit, table } from "./columns.js";
 import { count, oneLine, paragraphs, section, time } from "./words.js";
@@ -6,6 +6,7 @@ import { count, oneLine, paragraphs, section, time } from "./words.js";
 export interface Findings {
   warnings: string[];
   model?: string;
+  needs?: SkillNeeds[];
   schedules: Omit<ScheduleStatus, "recent">[];
 }
 
@@ -25,7 +26,14 @@ export function inventory({ director, agents, skills, graphs }: Organisation, fi
     })),
     skills: Object.values(skills).map((skill) => {
       const { name, description, tools, inputs } = skill;
-      return { name, description, form: formOf(skill), tools, inputs };
+      return {
+        name,
+        description,
+        form: formOf(skill),
+        tools,
+        inputs,
+        needs: findings.needs?.find((each) => each.skill === name)?.needs,
+      };
     }),
     graphs: Object.values(graphs).map(({ name, description, inputs }) => ({
       name,
@@ -70,6 +78,9 @@ export function organisationView(organisation: Organisation, findings: Findings,
   const skills = Object.values(organisation.skills);
   const graphs = Object.values(organisation.graphs);
   const skillRows = skills.map((skill) => [skill.name, formOf(skill), oneLine(skill.description)]);
+  const needRows = (findings.needs ?? []).flatMap(({ skill, needs }) =>
+    needs.length > 0 ? [[skill, oneLine(needs.join(", "))]] : [],
+  );
   const agents = count(Object.keys(organisation.agents).length, "agent");
   const modelLine = model
     ? `The model is ${model}.`
@@ -77,6 +88,7 @@ export function organisationView(organisation: Organisation, findings: Findings,
   return paragraphs(
     section("Agents", agentLines(organisation, width - 2)),
     section("Skills", table(skillRows, width - 2)),
+    section("Skills that run code need", table(needRows, width - 2)),
     section("Graphs", graphLines(graphs, schedules, width - 2)),
     section(
       "Warnings",

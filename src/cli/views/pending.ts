@@ -1,7 +1,9 @@
+import { spelt } from "../../core/escape.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import { decidersOf } from "../../core/people.js";
 import type { Pending } from "../../core/run.js";
 import type { Cli } from "../action.js";
-import { spelt, toJson } from "../output.js";
+import { toJson } from "../output.js";
 import { table } from "./columns.js";
 import { count, indent, paragraphs, time } from "./words.js";
 
@@ -11,7 +13,7 @@ const inCell = (value: Json | undefined) => {
 };
 
 /** Arguments in full, since a person is about to answer for them. A bar marks the lines of a long text. */
-function argumentLines(args: JsonObject): string[] {
+export function argumentLines(args: JsonObject): string[] {
   return Object.entries(args).map(([name, value]) =>
     typeof value === "string" && value.includes("\n")
       ? `${inCell(name)}:\n${spelt(value).replace(/^/gm, "  | ")}`
@@ -42,6 +44,24 @@ function batchLines(items: NonNullable<Pending["items"]>, width: number): string
     ...lines,
     "Rows are cut to fit; `show` prints them whole to a pipe. Row 1 in full:",
     indent(argumentLines(own).join("\n")),
+  ];
+}
+
+const MOST_FILES = 10;
+
+/** An approval is for each file as it is now, so the copy is what a person should open. */
+function fileLines(item: Pending): string[] {
+  const lines = (item.items ?? [item]).flatMap(({ files = [] }) =>
+    files.map(
+      ({ path, bytes, copy }) =>
+        `File ${spelt(path)}, ${count(bytes, "byte")}${copy ? `: ${spelt(copy)}` : ""}`,
+    ),
+  );
+  const distinct = [...new Set(lines)];
+  const rest = distinct.length - MOST_FILES;
+  return [
+    ...distinct.slice(0, MOST_FILES),
+    ...(rest > 0 ? [`And ${rest} more, which \`show --json\` lists.`] : []),
   ];
 }
 
@@ -77,8 +97,13 @@ function headingOf({ kind, agent, tool, items, step }: Pending): string {
 /** Who asks for what, and why. */
 export function describePending(item: Pending, width: number): string {
   const given = item.items ? batchLines(item.items, width - 2) : argumentLines(item.args ?? {});
-  const lines = item.kind === "question" ? questionLines(item) : given;
-  return [headingOf(item), indent(lines.join("\n")), item.reason].filter(Boolean).join("\n");
+  const lines = [...(item.kind === "question" ? questionLines(item) : given), ...fileLines(item)];
+  const deciders =
+    item.approvers && `Only ${decidersOf(item)} can decide this, by their link or with --token.`;
+  const deadline = item.kind === "approval" && item.dueAt && `Decide by ${time(item.dueAt)}.`;
+  return [headingOf(item), indent(lines.join("\n")), item.reason, deciders, deadline]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function commandsFor(cli: Cli, item: Pending): string[][] {
@@ -93,7 +118,7 @@ function commandsFor(cli: Cli, item: Pending): string[][] {
   const reject = [cli.command("reject", id)];
   if (kind === "approval") {
     const except = items ? [[cli.command("approve", id, "--except", "1,2"), "# all but these rows"]] : [];
-    return [[cli.command("approve", id)], ...except, reject];
+    return [[cli.command("approve", id)], ...except, reject, [cli.command("revise", id, "what to change")]];
   }
   const fields = fieldsOf(item).map(([name]) => [name, "…"]);
   const example = fields.length > 0 ? JSON.stringify(Object.fromEntries(fields)) : "your answer";

@@ -1,3 +1,4 @@
+import { changesOf, withoutArguments } from "../../core/changes.js";
 import { asText } from "../../core/json.js";
 import type { Run, RunSummary } from "../../core/run.js";
 import type { RunTree } from "../../core/tree.js";
@@ -6,15 +7,16 @@ import { toJson } from "../output.js";
 import { table } from "./columns.js";
 import { cause, filesOf, headline, nextStep, warningsOf } from "./ending.js";
 import { pendingView } from "./pending.js";
+import { wouldSendOf } from "./rehearsal.js";
 import { treeLines } from "./tree.js";
 import { oneLine, paragraphs, section, time } from "./words.js";
 
 const MOST_ROWS = 50;
 
 export function runList(runs: RunSummary[], width: number): string {
-  const rows = runs.map(({ id, status, createdAt, graph, request, agent }) => [
+  const rows = runs.map(({ id, status, createdAt, graph, request, agent, dryRun }) => [
     id,
-    status,
+    dryRun ? `${status} (rehearsal)` : status,
     time(createdAt),
     graph === undefined ? oneLine(request ?? agent, 100) : `graph ${graph}`,
   ]);
@@ -47,10 +49,15 @@ export function runDetails(cli: Cli, run: Run, { root }: RunTree, width: number)
     step,
     oneLine(toJson(args)),
   ]);
-  const decisions = run.decisions.map(({ action, by, at, step }) => [action, oneLine(by), time(at), step]);
-  const notices = (run.notices ?? []).map(({ status, channel, occasion, error }) => [
+  const decisions = run.decisions.map(({ action, by, claimed, at, step }) => [
+    action,
+    oneLine(by) + (claimed ? " (claimed)" : ""),
+    time(at),
+    step,
+  ]);
+  const notices = (run.notices ?? []).map(({ status, channel, to, occasion, error }) => [
     status,
-    channel,
+    to ? `${channel} to ${to}` : channel,
     occasion,
     oneLine(error ?? ""),
   ]);
@@ -63,6 +70,8 @@ export function runDetails(cli: Cli, run: Run, { root }: RunTree, width: number)
       width,
     ),
     section("Output", run.text ? [run.text.trimEnd()] : []),
+    changesOf(withoutArguments(run)),
+    wouldSendOf(run),
     filesOf(run),
     listing("Effects", effects, width),
     listing("Decisions", decisions, width),
