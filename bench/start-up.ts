@@ -18,7 +18,7 @@ const PACKAGES = [
   "winston",
 ];
 const ROUNDS = 7;
-const MOST = 3;
+const MOST = 1.7;
 
 /** Throws if the process fails, as `cadre run` does unless the run succeeds. */
 function timed(...args: string[]): number {

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
+import type { Duration } from "../../src/core/duration.js";
 import type { RunEvent } from "../../src/index.js";
 import { writeCompany } from "./company.js";
 import { conduct } from "./conduct.js";
@@ -19,8 +20,30 @@ export interface Faults extends Temper {
   freezes: number;
   /** The chance that the server dies at a write. */
   serverDeaths: number;
+  /** The chance that a write is never answered. */
+  timeouts: number;
+  /** The chance that one of a trial's tasks or writes is refused for as long as its first run lasts. */
+  outages: number;
   /** The chance that a model call gets 429 or 500. */
   modelFaults: number;
+}
+
+export interface Scene {
+  crew: Crew;
+  model: Awaited<ReturnType<typeof startModel>>;
+}
+
+/** Where a batch's trials run, when each starts, and what is done to their processes. */
+export interface Course {
+  env?: Record<string, string>;
+  serves?: boolean;
+  /** For how long a run waits for a model or server that is down. */
+  outageWait: Duration;
+  /** Plays the trial when its time has come, or leaves it out. */
+  admit?<T>(trial: Trial, play: () => Promise<T>): Promise<T | undefined>;
+  hear(event: RunEvent, worker: Worker): void;
+  /** Goes on beside the trials. */
+  direct?(scene: Scene): Promise<void>;
 }
 
 /** About how many events a task gives, to spread the kills over a batch. */
@@ -53,19 +76,26 @@ export async function runBatch(
   trials: readonly Trial[],
   faults: Faults,
   tally: Tally,
+  // A trial's outage lasts until its run has ended, and is there to cause a rerun.
+  course: Course = { outageWait: 0, hear: saboteur(trials, faults, tally) },
 ): Promise<Violation[]> {
-  const { seed, serverDeaths, modelFaults } = faults;
-  writeCompany(dir, trials, [join(programs, "server.mjs"), String(seed), String(serverDeaths)]);
-  const model = await startModel(seed, trials, modelFaults);
-  const sabotage = saboteur(trials, faults, tally);
+  const { seed, serverDeaths, timeouts, modelFaults, outages } = faults;
+  writeCompany(
+    dir,
+    trials,
+    [join(programs, "server.mjs"), ...[seed, serverDeaths, timeouts].map(String)],
+    course.outageWait,
+  );
+  const model = await startModel(dir, seed, trials, modelFaults);
   const raised = new EventEmitter().setMaxListeners(0);
   const crew = new Crew({
     script: join(programs, "worker.mjs"),
     dir,
-    env: model.env,
+    env: { ...model.env, ...course.env },
+    serves: course.serves,
     onEvent(event, worker) {
       silence.refresh();
-      sabotage(event, worker);
+      course.hear(event, worker);
       if (event.type === "pending.raised") raised.emit(event.runId);
     },
   });
@@ -76,21 +106,26 @@ export async function runBatch(
     for (const worker of crew.everyone) worker.kill();
   }, SILENCE_MS);
 
-  async function play(trial: Trial): Promise<Omit<Evidence, "ledger" | "asked" | "frozen"> | Violation> {
+  const trial = trials[0]?.number ?? 0;
+  const faultOf = (error: unknown, trial: number): Violation => ({
+    check: hung ? "run stuck" : "crash or unexpected error",
+    trial,
+    detail: `${error}`,
+  });
+  const directing = course.direct?.({ crew, model }).catch((error) => faultOf(error, trial));
+
+  async function play(trial: Trial): Promise<Omit<Evidence, "frozen">[] | Violation> {
     try {
-      const verdicts = await conduct({ dir, crew, temper: faults, raised, tally }, trial);
-      const run = await crew.insist(0, "show", trial.key);
-      return { trial, verdicts, run, events: await crew.insist(0, "events", trial.key) };
+      return await conduct({ dir, crew, temper: faults, outages, asked: model.asked, raised, tally }, trial);
     } catch (error) {
-      return {
-        check: hung ? "run stuck" : "crash or unexpected error",
-        trial: trial.number,
-        detail: `${error}`,
-      };
+      return faultOf(error, trial.number);
     }
   }
 
-  const played = await Promise.all(trials.map(play));
+  const outcomes = trials.map((trial) =>
+    course.admit ? course.admit(trial, () => play(trial)) : play(trial),
+  );
+  const [played, broken] = await Promise.all([Promise.all(outcomes), directing]);
   clearTimeout(silence);
   crew.disband();
   const left = await survivors(dir, EXIT_PATIENCE_MS);
@@ -100,18 +135,21 @@ export async function runBatch(
   const ledger = readLedger(dir);
   for (const entry of ledger) {
     if (entry.type === "died") tally.add(`server deaths ${entry.when} a write`);
+    if (entry.type === "timed out") tally.add(`time-outs ${entry.when} a write`);
     if (entry.type === "wrote") tally.add("writes in the server's log");
   }
   const frozen = crew.everyone.filter(({ wasFrozen }) => wasFrozen).map(({ name }) => name);
   const violations = played.flatMap((outcome) => {
+    if (!outcome) return [];
     tally.add("trials");
     if ("check" in outcome) return outcome;
-    const evidence = { ...outcome, ledger, frozen, asked: model.asked.get(outcome.trial.key) ?? [] };
-    countTrial(tally, evidence);
-    return judge(evidence);
+    // A write that lands late must still be seen, so the last run is judged on the whole log.
+    const runs = outcome.map((each) => ({ ...each, frozen, ...(each === outcome.at(-1) && { ledger }) }));
+    countTrial(tally, runs);
+    return runs.flatMap(judge);
   });
-  const trial = trials[0]?.number ?? 0;
   return [
+    ...(broken ? [broken] : []),
     ...violations,
     ...left.map((pid): Violation => ({ check: "process left behind", trial, detail: `pid ${pid}` })),
     ...crew.everyone.flatMap(({ crash }): Violation[] =>

@@ -24,12 +24,21 @@ export const BATCH = 40;
 /** One batch works while another waits for a lease, a back-off or a `once` key. */
 const BATCHES_AT_ONCE = 3;
 
-const FAULTS = { kills: 6, freezes: 0.4, serverDeaths: 0.02, modelFaults: 0.08, refusals: true };
+export const FAULTS = {
+  kills: 6,
+  freezes: 0.4,
+  serverDeaths: 0.02,
+  timeouts: 0.02,
+  modelFaults: 0.08,
+  outages: 0.15,
+  reruns: 0.15,
+  refusals: true,
+};
 
-const scratch = () => realpathSync(mkdtempSync(join(tmpdir(), "cadre-chaos-")));
+export const scratch = () => realpathSync(mkdtempSync(join(tmpdir(), "cadre-chaos-")));
 
 /** Compiled once, since each is started many times. The worker loads Cadre itself from `dist/`. */
-function compile(outdir: string) {
+export function compile(outdir: string) {
   return build({
     entryPoints: ["worker.ts", "server.ts"].map((file) => fileURLToPath(new URL(file, import.meta.url))),
     outdir,

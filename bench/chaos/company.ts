@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Duration } from "../../src/core/duration.js";
 import type { Step, Steps } from "../../src/core/plan.js";
 import type { CadreOptions } from "../../src/index.js";
 import { LEDGER, valueAt } from "./ledger.js";
@@ -65,7 +66,12 @@ function writtenBranch(branch: Branch): Step {
 }
 
 /** Writes a director, two managers and four employees to `dir`, with a graph for each written trial. */
-export function writeCompany(dir: string, trials: readonly Trial[], serverArgs: string[]): void {
+export function writeCompany(
+  dir: string,
+  trials: readonly Trial[],
+  serverArgs: string[],
+  outageWait: Duration,
+): void {
   const description = "Keeps the ledger.";
   const skills = ["ledger.write", "ledger.post"].map((tool) => ({
     name: eachSkill(tool),
@@ -97,7 +103,12 @@ export function writeCompany(dir: string, trials: readonly Trial[], serverArgs: 
         output: joined(branches),
       })),
     servers: { ledger: { command: process.execPath, args: serverArgs } },
-    config: { permissions: { allow: ["ledger.write"] }, scripts: { trust: ["scripted"] } },
+    config: {
+      outages: { wait: outageWait },
+      permissions: { allow: ["ledger.write"] },
+      scripts: { trust: ["scripted"] },
+      tools: { "ledger.*": { timeout: "10s" } },
+    },
   };
   const files = {
     [LEDGER]: "",

@@ -15,6 +15,8 @@ export interface Posting {
   script: string;
   dir: string;
   env: Record<string, string>;
+  /** Each process is a server too, on a store that is sometimes away. */
+  serves?: boolean;
   onEvent(event: RunEvent, worker: Worker): void;
 }
 
@@ -30,15 +32,17 @@ export class Worker {
   crash: string | undefined;
   #killed = false;
   #sent = 0;
+  readonly #serves: boolean;
   readonly #child: ChildProcess;
   readonly #ready: Promise<void>;
   readonly #waiting = new Map<number, (reply: Reply) => void>();
 
-  constructor({ script, dir, env, onEvent }: Posting) {
-    const child = fork(script, [LIBRARY], {
+  constructor({ script, dir, env, serves = false, onEvent }: Posting) {
+    this.#serves = serves;
+    const child = fork(script, [LIBRARY, serves ? "serve" : ""], {
       cwd: dir,
       env: { ...env, PATH: process.env.PATH, TMPDIR: dir, OPENAI_API_KEY: this.name },
-      execArgv: [],
+      execArgv: ["--expose-gc"],
       stdio: ["ignore", "ignore", "pipe", "ipc"],
     });
     this.#child = child;
@@ -68,7 +72,7 @@ export class Worker {
     return this.#child.pid;
   }
 
-  /** Undefined if the process died first. The order may have been carried out all the same. */
+  /** Undefined if the process died first, or lost its store. The order may have been carried out all the same. */
   async ask<Name extends keyof Orders>(name: Name, ...args: Parameters<Orders[Name]>) {
     await this.#ready;
     if (!this.alive) return undefined;
@@ -78,6 +82,7 @@ export class Worker {
       this.#child.send({ number, name, args }, () => {});
     });
     this.#waiting.delete(number);
+    if (this.#serves && error?.code === "store_failed" && error.transient) return sleep(500, undefined);
     if (error) throw Object.assign(new Error(`${name}: ${error.message}`), { code: error.code });
     return value as Answer<Name> | undefined;
   }

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** A line of the MCP server's own log. */
@@ -6,6 +6,8 @@ export type Entry =
   | { type: "started"; pid: number; parent: number }
   | { type: "wrote"; tool: string; key: string; text: string }
   | { type: "died"; key: string; when: "before" | "after" }
+  | { type: "timed out"; key: string; when: "before" | "after" }
+  | { type: "down"; key: string }
   | { type: "refused"; key: string };
 
 export const LEDGER = "ledger.jsonl";
@@ -21,6 +23,16 @@ export function append(dir: string, entry: Entry): void {
 export function readLedger(dir: string): Entry[] {
   const lines = readFileSync(join(dir, LEDGER), "utf8").split("\n").slice(0, -1);
   return lines.map((line) => JSON.parse(line) as Entry);
+}
+
+/** While this file exists, the server refuses the write with this key, or the model the task with it. */
+export const outageFile = (dir: string, key: string): string => join(dir, `down-${key}`);
+
+/** Whether a call meets an outage, which is then logged. */
+export function meetsOutage(dir: string, key: string): boolean {
+  if (!existsSync(outageFile(dir, key))) return false;
+  append(dir, { type: "down", key });
+  return true;
 }
 
 export const isWritten = (ledger: readonly Entry[], key: unknown): boolean =>

@@ -1,15 +1,7 @@
 // Runs random three-level plans under kills and faults, and checks them against the MCP server's log. Linux only.
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { BATCH, type Options, runChaos } from "./chaos.js";
-import { CHECKS, PROCESS_CHECKS } from "./oracle.js";
-
-const MOST_SHOWN = 20;
-
-const atLeast = (least: number) => (text: string) => {
-  if (!/^\d+$/.test(text) || Number(text) < least)
-    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
-  return Number(text);
-};
+import { atLeast, report } from "./report.js";
 
 const options = new Command("npx tsx bench/chaos/main.ts")
   .option("--trials <n>", "how many trials to run", atLeast(1), 1000)
@@ -30,24 +22,8 @@ const { counts, violations } = await runChaos({
   onProgress: (trials, found) => console.error(`${trials} of ${options.trials} trials, ${found} violations`),
 });
 
-function table(heading: string, rows: [string, number][]): string {
-  const line = (name: string, value: string) => `| ${name.padEnd(36)} | ${value.padStart(7)} |`;
-  const body = rows.map(([name, count]) => line(name, count.toLocaleString("en")));
-  return [line(heading, "Count"), line("-".repeat(36), "------:"), ...body, ""].join("\n");
-}
-
-const checks = [...Object.keys(CHECKS), ...PROCESS_CHECKS];
 console.log(`Seed ${options.seed}, ${Math.round((performance.now() - started) / 1000)} s\n`);
-console.log(table("What happened", Object.entries(counts)));
-console.log(
-  table(
-    "Violations",
-    checks.map((name) => [name, violations.filter(({ check }) => check === name).length]),
-  ),
-);
-const distinct = new Map(violations.map((violation) => [violation.check + violation.detail, violation]));
-for (const { trial, check, detail } of [...distinct.values()].slice(0, MOST_SHOWN))
-  console.log(`Trial ${trial}, ${check}: ${detail}`);
+report(counts, violations);
 
 if (violations[0]) {
   const { seed, from = 0, trials, lie } = options;

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Raw, refusal, startModelServer } from "../../test/stand-ins/model.js";
 import { delegation } from "./company.js";
 import { dice } from "./dice.js";
-import { valueAt } from "./ledger.js";
-import { joined, outputOf, type Task, type Trial } from "./plans.js";
+import { meetsOutage, valueAt } from "./ledger.js";
+import { joined, outputOf, type Task, type Trial, tasksOf } from "./plans.js";
 
 interface Message {
   role: string;
@@ -19,7 +19,7 @@ export interface Asking {
   question: string;
   /** The API key, which differs from one process to the next. */
   caller: string;
-  status: 200 | 429 | 500;
+  status: 200 | 429 | 500 | 503;
 }
 
 /** Fewer than Cadre's retries, so that a run has no excuse to fail. */
@@ -97,9 +97,10 @@ function reply(trial: Trial, verb: string, key: string, messages: Message[], ser
   return plan(steps, outputOf("read"), messages, serial);
 }
 
-/** A stand-in for the model, on loopback, that plays each trial's plan and answers some calls with 429 or 500. */
-export async function startModel(seed: number, trials: readonly Trial[], faultRate: number) {
+/** A stand-in for the model, on loopback, that plays each trial's plan and refuses some calls. */
+export async function startModel(dir: string, seed: number, trials: readonly Trial[], faultRate: number) {
   const asked = new Map(trials.map(({ key }): [string, Asking[]] => [key, []]));
+  let away = false;
   const server = await startModelServer(async ({ messages }: { messages: Message[] }, call): Promise<Raw> => {
     const brief = messages.find(({ role }) => role === "user")?.content ?? "";
     const [, verb = "", key = "", run = ""] = /Your task: (do|echo) ((t\d+)[\w-]*)/.exec(brief) ?? [];
@@ -109,7 +110,15 @@ export async function startModel(seed: number, trials: readonly Trial[], faultRa
     const question = JSON.stringify(messages);
     const faults = earlier.filter((each) => each.question === question && each.status !== 200).length;
     const fate = dice(seed, "model", key, messages.length, faults);
-    const status = faults < MOST_FAULTS && fate.chance(faultRate) ? fate.pick([429, 500] as const) : 200;
+    // An outage may begin in the middle of a loop, after its writes.
+    const loops = tasksOf(trial).some((task) => task.key === key && task.kind === "loop");
+    const turnsFirst = loops ? dice(seed, "outage", key).between(0, 2) : 0;
+    const down =
+      messages.filter(({ role }) => role === "assistant").length >= turnsFirst && meetsOutage(dir, key);
+    const stumbles = faults < MOST_FAULTS && fate.chance(faultRate);
+    // A step with `retries` of its own does not wait for an outage to pass, so it is spared.
+    const waits = !tasksOf(trial).some((task) => task.key === key && task.stumbles);
+    const status = down || (away && waits) ? 503 : stumbles ? fate.pick([429, 500] as const) : 200;
     const serial = earlier.length + 1;
     earlier.push({ serial, question, status, caller: call.headers.authorization?.split(" ")[1] ?? "" });
     await sleep(fate.between(0, 40));
@@ -118,5 +127,10 @@ export async function startModel(seed: number, trials: readonly Trial[], faultRa
     const usage = { prompt_tokens: 1, completion_tokens: serial };
     return { status, headers, body: { choices: [{ message, finish_reason: "stop" }], usage } };
   });
-  return { env: server.env, asked, close: server.close };
+  async function goAway(ms: number): Promise<void> {
+    away = true;
+    await sleep(ms);
+    away = false;
+  }
+  return { env: server.env, asked, goAway, close: server.close };
 }

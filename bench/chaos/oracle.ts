@@ -4,13 +4,15 @@ import type { Asking } from "./model.js";
 import type { Verdict } from "./person.js";
 import { rightOutput, type Trial, tasksOf } from "./plans.js";
 
-/** All that is known of a trial once it is over. */
+/** All that is known of a trial's run, or of its rerun, once it is over. */
 export interface Evidence {
   trial: Trial;
   run: Run;
   events: RunEvent[];
   ledger: Entry[];
   verdicts: Verdict[];
+  /** For a rerun: what the person said in the first run. */
+  earlier: Verdict[];
   asked: Asking[];
   /** The processes that were frozen. On waking, one may send a request that it had begun before. */
   frozen: string[];
@@ -20,6 +22,13 @@ const within = (step: string, ancestor: string) =>
   `${step}/`.replaceAll("[", "/[").startsWith(`${ancestor}/`);
 const gave = ({ verdicts }: Evidence, ...actions: Verdict["action"][]) =>
   verdicts.filter(({ action }) => actions.includes(action));
+
+/** What was down during a trial's first run, if the run met the outage. */
+export function outageIn({ trial, run, ledger }: Pick<Evidence, "trial" | "run" | "ledger">) {
+  const met = ledger.find((entry) => entry.type === "down" && entry.key.startsWith(`${trial.key}-`));
+  if (met?.type !== "down" || run.rerunOf) return undefined;
+  return /-w\d+$/.test(met.key) ? "server" : "model";
+}
 
 /** The lines of the log that this trial's plan calls for or that bear its name, each with its place. */
 function writesOf({ trial, ledger }: Evidence) {
@@ -37,7 +46,8 @@ function twice(evidence: Evidence): string[] {
 
 /** A write that needs approval, or was put to the person, must be just what the last word before it allowed. */
 function unapproved(evidence: Evidence): string[] {
-  const words = gave(evidence, "approve", "edit", "reject", "repeat", "leave_out");
+  const verdicts = [...evidence.earlier, ...evidence.verdicts];
+  const words = gave({ ...evidence, verdicts }, "approve", "edit", "reject", "repeat", "leave_out");
   return writesOf(evidence).flatMap(({ tool, key, text, at }) => {
     const word = words.findLast((verdict) => verdict.key === key && verdict.at <= at);
     if (!word) return tool === "ledger.post" ? key : [];
@@ -46,7 +56,8 @@ function unapproved(evidence: Evidence): string[] {
 }
 
 function missing(evidence: Evidence): string[] {
-  const { trial, run, ledger, verdicts } = evidence;
+  const { trial, run, ledger } = evidence;
+  const verdicts = [...evidence.earlier, ...evidence.verdicts];
   if (run.status !== "succeeded") return [];
   const leftOut = (key: string) => verdicts.findLast((each) => each.key === key)?.action === "leave_out";
   return tasksOf(trial)
@@ -63,18 +74,20 @@ function wrongData(evidence: Evidence): string[] {
   return wrong ? [...written, `the output is ${JSON.stringify(run.output)}`] : written;
 }
 
-/** Every fault that the trials inject passes, so only the person's refusal may fail a run, and it must. */
+/** Only an outage or the person's refusal may fail a run. A rerun may ask about any write that it does again. */
 function wrongEnding(evidence: Evidence): string[] {
-  const { status, error } = evidence.run;
+  const { status, error, rerunOf } = evidence.run;
   const [refusal] = gave(evidence, "reject", "repeat", "failed");
   const reworded = tasksOf(evidence.trial).flatMap((task) =>
     task.stumbles && task.rewords ? task.writes : [],
   );
   const needless = gave(evidence, "repeat").find(({ key }) => !reworded.includes(key));
-  if (needless) return [`it asked to write ${needless.key} again, which no model had reworded`];
+  if (needless && !rerunOf) return [`it asked to write ${needless.key} again, which no model had reworded`];
   if (status === "succeeded") return refusal ? [`it succeeded although ${refusal.key} was refused`] : [];
   const refused = refusal && (error?.code === "rejected" || error?.code === "settled_failed");
-  return status === "failed" && !refused ? [`${error?.code} at ${error?.step}: ${error?.message}`] : [];
+  return status === "failed" && !refused && !outageIn(evidence)
+    ? [`${error?.code} at ${error?.step}: ${error?.message}`]
+    : [];
 }
 
 const stuck = ({ run }: Evidence): string[] =>
@@ -94,7 +107,10 @@ function repeatedSteps({ events }: Evidence): string[] {
 }
 
 /** Once a reply is on record, the stand-in must never hear that question again. */
-function repeatedCalls({ events, asked, frozen }: Evidence): string[] {
+function repeatedCalls(evidence: Evidence): string[] {
+  const { events, asked, frozen } = evidence;
+  // While a write is refused, one attempt after another is given the same failure, and so asks the same.
+  if (outageIn(evidence) === "server") return [];
   const timely = asked.filter(({ caller }) => !frozen.includes(caller));
   return events.flatMap((event) => {
     if (event.type !== "model.finished" || !event.usage) return [];
@@ -104,16 +120,23 @@ function repeatedCalls({ events, asked, frozen }: Evidence): string[] {
   });
 }
 
-function falseRecord({ run, events, ledger }: Evidence): string[] {
+function falseRecord({ trial, run, events, ledger }: Evidence): string[] {
   const count = (ending: string) => events.filter(({ type }) => type.endsWith(ending)).length;
   // Another run may have taken a shared key over, and written it since.
-  const own = (key: unknown) => String(key).startsWith(`${run.id}-`);
+  const own = (key: unknown) => String(key).startsWith(`${trial.key}-`);
   // So may another step of this run, after the first was settled as failed.
   const done = new Set<unknown>(
     run.effects.flatMap(({ args, status }) => (status === "done" ? [args.key] : [])),
   );
+  // An outage can fail a run while it is asking what came of a write. `resume` would ask again.
+  const isAsking =
+    run.error?.resumable &&
+    events.some((event) => event.type === "pending.raised" && event.kind === "unknown_outcome");
   const isAccountedFor = (key: unknown, status: string) =>
-    status === "done" || !own(key) || (status === "failed" && done.has(key));
+    status === "done" ||
+    (status === "unknown" && isAsking) ||
+    !own(key) ||
+    (status === "failed" && done.has(key));
   return [
     ...run.effects
       .filter(({ args, status }) =>

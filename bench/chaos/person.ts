@@ -18,6 +18,8 @@ export interface Temper {
   seed: number;
   /** Rejects some writes, leaves some out of a batch, and settles some as failed. */
   refusals: boolean;
+  /** The chance that a run which has ended is rerun, although no outage calls for it. */
+  reruns: number;
   /** Settles every unknown outcome this way, whatever the log says: the checks must then fail. */
   lie?: "done" | "retry";
 }

@@ -1,5 +1,5 @@
 // npx tsx bench/growth/main.ts [steps] [turns] [data], after a build. See docs/benchmarks.md.
-import { cadre } from "../w1/contestants.js";
+import { fieldFor } from "../w1/contestants.js";
 import { costOf } from "../w1/counts.js";
 import { callTo, type Script } from "../w1/prompt.js";
 import { chosen, printMachine, printTable, printTarget, times } from "../w1/report.js";
@@ -35,9 +35,9 @@ const office = (name: string, job: string, size: number): Case => ({
   }),
 });
 
-const carried = (name: string, form: Parameters<typeof cadre>[0]): Case => ({
+const carried = (name: string, form: "planned" | "usual"): Case => ({
   name,
-  at: (scale) => cadre(form, ROWS_A_MEGABYTE * scale),
+  at: (scale) => fieldFor(["report", ROWS_A_MEGABYTE * scale])[form],
   carries: true,
 });
 
@@ -48,7 +48,7 @@ const cases = chosen({
     office("100 → 1,000 writes in a forEach", "writes", 100),
   ],
   turns: [office("20 → 200 turns of a loop", "loop", 20)],
-  data: [carried("1 → 10 MB in W1, mode: plan", "plan"), carried("1 → 10 MB in W1, default", "default")],
+  data: [carried("1 → 10 MB in W1, mode: plan", "planned"), carried("1 → 10 MB in W1, default", "usual")],
 }).flat();
 
 function measure({ name, at, carries }: Case) {

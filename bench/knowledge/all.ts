@@ -1,2 +1,2 @@
-// Prints all three tables, one benchmark after another: npx tsx bench/knowledge/all.ts
-for (const name of ["recall", "two-hop", "growth"]) await import(`./${name}.js`);
+// Prints all the tables, one benchmark after another: npx tsx bench/knowledge/all.ts
+for (const name of ["recall", "languages", "two-hop", "growth"]) await import(`./${name}.js`);

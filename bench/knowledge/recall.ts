@@ -1,17 +1,7 @@
 // Recall at 5 of full-text, vector and fused search. Exits with 1 if fused is worse than either.
-import { readFileSync } from "node:fs";
-import { parse } from "yaml";
-import { MINILM, openWorkspace, share } from "./workspace.js";
+import { documentsIn, load, MINILM, openWorkspace, share } from "./workspace.js";
 
-function load(file: string): [string, Record<string, string>][] {
-  return Object.entries(parse(readFileSync(new URL(file, import.meta.url), "utf8")));
-}
-
-const documents = load("handbook.yaml").map(([name, sections]) => {
-  const body = Object.entries(sections).map(([heading, text]) => `## ${heading}\n\n${text}\n`);
-  return [`${name}.md`, `# ${name}\n\n${body.join("\n")}`] as const;
-});
-const workspace = await openWorkspace(documents, MINILM);
+const workspace = await openWorkspace(documentsIn("handbook.yaml"), MINILM);
 const table: Record<string, Record<string, string>> = {};
 
 async function measure(set: string, mode: string): Promise<number> {

@@ -1,23 +1,21 @@
 // The floor: W1 as a fixed LangGraph graph. There are no leads, and the model writes only the two analyses.
 import { Annotation, START, StateGraph } from "@langchain/langgraph";
 import type { Open } from "../w1/child.js";
-import { FILE, type Role, rolePrompt, TITLE } from "../w1/workload.js";
-import { connect, threadOf } from "./langgraph.js";
+import { rolePrompt } from "../w1/workload.js";
+import { FILE, TITLE } from "../w1/workloads/report.js";
+import { connect, textOf, threadOf } from "./langgraph.js";
 
 const text = Annotation<string>;
 const State = Annotation.Root({ week: text, market: text, news: text, sales: text, stock: text });
 
 export const open: Open = async (setting) => {
-  const { model, checkpointer, toolOf, close } = await connect(setting);
+  const { workload, model, checkpointer, toolOf, close } = await connect(setting);
 
-  async function call(role: Role, args: object): Promise<string> {
-    const result = await toolOf(role).invoke(args);
-    return typeof result === "string" ? result : result.text;
-  }
+  const call = (role: string, args: object) => toolOf(role).invoke(args).then(textOf);
 
-  async function analyse(role: Role, week: string): Promise<string> {
+  async function analyse(role: string, week: string): Promise<string> {
     const reply = await model.invoke([
-      { role: "system", content: rolePrompt(role) },
+      { role: "system", content: rolePrompt(workload, role) },
       { role: "user", content: `For week ${week}:\n${await call(role, { week })}` },
     ]);
     return reply.text;

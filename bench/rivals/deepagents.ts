@@ -1,24 +1,32 @@
 // Deep agents with subagents. Tuned: the tables are evicted to virtual files, and `read_file` is the only file tool.
 import { createDeepAgent, createFilesystemMiddleware } from "deepagents";
 import type { Open } from "../w1/child.js";
-import { JOBS, type Role, rolePrompt, TEAMS } from "../w1/workload.js";
+import { memberOf, rolePrompt } from "../w1/workload.js";
 import { connect } from "./langgraph.js";
 
-function basics(name: Role) {
-  const eviction = name.endsWith("clerk") ? { toolTokenLimitBeforeEvict: 500 } : {};
-  const files = createFilesystemMiddleware({ tools: ["read_file"], ...eviction });
-  return { name, systemPrompt: rolePrompt(name), middleware: [files] };
-}
-
 export const open: Open = async (setting) => {
-  const { model, checkpointer, toolOf, playerOf } = await connect(setting);
-  const employee = (role: Role) => ({ ...basics(role), description: JOBS[role], tools: [toolOf(role)] });
-  const manager = (role: Role) => ({
+  const { workload, model, checkpointer, toolOf, playerOf } = await connect(setting);
+  const teamOf = (role: string) => memberOf(workload, role).team ?? [];
+
+  function basics(name: string) {
+    const { job, source } = memberOf(workload, name);
+    const eviction = source && !source.analysis ? { toolTokenLimitBeforeEvict: 500 } : {};
+    const files = createFilesystemMiddleware({ tools: ["read_file"], ...eviction });
+    return { name, description: job, systemPrompt: rolePrompt(workload, name), middleware: [files] };
+  }
+
+  const employee = (role: string) => ({ ...basics(role), tools: [toolOf(role)] });
+  const manager = (role: string) => ({
     name: role,
-    description: JOBS[role],
-    runnable: createDeepAgent({ ...basics(role), model, subagents: TEAMS[role]?.map(employee) }),
+    description: memberOf(workload, role).job,
+    runnable: createDeepAgent({ ...basics(role), model, subagents: teamOf(role).map(employee) }),
   });
   return playerOf(
-    createDeepAgent({ ...basics("director"), model, checkpointer, subagents: TEAMS.director?.map(manager) }),
+    createDeepAgent({
+      ...basics("director"),
+      model,
+      checkpointer,
+      subagents: teamOf("director").map(manager),
+    }),
   );
 };

@@ -2,44 +2,59 @@
 import { type BaseMessage, createAgent, type StructuredTool, type ToolRuntime, tool } from "langchain";
 import { z } from "zod";
 import type { Open } from "../w1/child.js";
-import { isAnalyst, JOBS, type Role, rolePrompt, TEAMS } from "../w1/workload.js";
-import { connect, saying } from "./langgraph.js";
+import { isAwaited, memberOf, needsOf, rolePrompt } from "../w1/workload.js";
+import { connect, saying, textOf } from "./langgraph.js";
+import { callFilled, keep, PLACEHOLDER_RULE, withPlaceholders } from "./placeholders.js";
 
-const toolResults = (messages: BaseMessage[]) =>
-  messages.flatMap((message) => (message.type === "tool" ? message.text : []));
+const toolResults = (messages: BaseMessage[]) => [
+  ...new Set(messages.flatMap((message) => (message.type === "tool" ? message.text : []))),
+];
 
-function handedDown(member: Role, messages: BaseMessage[]): string[] {
-  if (member === "communications") return toolResults(messages);
-  return member === "writer" ? messages.slice(0, 1).map(({ text }) => text) : [];
-}
-
-/** After these, their lead has more to do. */
-const RETURN_TO_LEAD: Role[] = ["research", "operations", "writer"];
+/** What a lead has found, or else what it was given. */
+const handedDown = (messages: BaseMessage[]): string[] =>
+  toolResults(messages).length > 0 ? toolResults(messages) : messages.slice(0, 1).map(({ text }) => text);
 
 export const open: Open = async (setting) => {
-  const { model, checkpointer, toolOf, playerOf } = await connect(setting);
+  const { workload, model, checkpointer, toolOf, playerOf } = await connect(setting);
+  const custom = setting.form === "custom";
 
-  const toolsOf = (role: Role): StructuredTool[] =>
-    TEAMS[role]?.map(subagent) ?? [Object.assign(toolOf(role), { returnDirect: !isAnalyst(role) })];
+  function filling(plain: StructuredTool): StructuredTool {
+    const { name, description, schema } = plain;
+    const call = (args: unknown) =>
+      callFilled(args as Record<string, string>, (filled) => plain.invoke(filled).then(textOf));
+    return tool(call, { name, description, schema });
+  }
 
-  function subagent(role: Role): StructuredTool {
-    const agent = createAgent({ model, systemPrompt: rolePrompt(role), tools: toolsOf(role) });
+  function agentOf(role: string) {
+    const { team, source, sink } = memberOf(workload, role);
+    const fills = custom && Boolean(sink?.from.length);
+    const tools = team?.map(subagent) ?? [
+      Object.assign(fills ? filling(toolOf(role)) : toolOf(role), { returnDirect: !source?.analysis }),
+    ];
+    const systemPrompt = [rolePrompt(workload, role), ...(fills ? [PLACEHOLDER_RULE] : [])].join("\n\n");
+    return createAgent({ model, systemPrompt, tools, ...(role === "director" && { checkpointer }) });
+  }
+
+  function subagent(role: string): StructuredTool {
+    const agent = agentOf(role);
+    const { job, source } = memberOf(workload, role);
+    const needsData = needsOf(workload, role).length > 0;
     async function ask({ task }: { task: string }, { state }: ToolRuntime<{ messages: BaseMessage[] }>) {
       const { messages } = await agent.invoke(
-        saying([task, ...handedDown(role, state.messages)].join("\n\n")),
+        saying([task, ...(needsData ? handedDown(state.messages) : [])].join("\n\n")),
       );
       const last = messages.at(-1);
-      return last?.type === "tool" ? toolResults(messages).join("\n\n") : last?.text;
+      const answer = last?.type === "tool" ? toolResults(messages).join("\n\n") : `${last?.text}`;
+      return source ? keep(role, answer) : answer;
     }
     return tool(ask, {
       name: role,
-      description: JOBS[role],
+      description: job,
       schema: z.object({ task: z.string() }),
-      returnDirect: !RETURN_TO_LEAD.includes(role),
+      returnDirect: !isAwaited(workload, role),
     });
   }
 
-  return playerOf(
-    createAgent({ model, checkpointer, systemPrompt: rolePrompt("director"), tools: toolsOf("director") }),
-  );
+  const player = playerOf(agentOf("director"));
+  return custom ? { ...player, run: (week) => withPlaceholders(() => player.run(week)) } : player;
 };

@@ -3,7 +3,8 @@ import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import { MCPAdapter } from "@langchain/mcp-adapters";
 import { ChatOpenAI } from "@langchain/openai";
 import type { Player, Setting } from "../w1/child.js";
-import { type Role, requestFor, TOOLS } from "../w1/workload.js";
+import { memberOf } from "../w1/workload.js";
+import { workloadOf } from "../w1/workloads/index.js";
 
 interface Graph {
   invoke(input: { messages: { role: "user"; content: string }[] }, config: object): Promise<unknown>;
@@ -12,11 +13,16 @@ interface Graph {
 export const saying = (content: string) => ({ messages: [{ role: "user" as const, content }] });
 export const threadOf = (week: string) => ({ configurable: { thread_id: week } });
 
-export async function connect({ modelUrl, server, database }: Setting) {
+export const textOf = (result: string | { text: string }): string =>
+  typeof result === "string" ? result : result.text;
+
+export async function connect({ job, modelUrl, server, database }: Setting) {
+  const workload = workloadOf(job);
   const office = new MCPAdapter({ servers: { office: { transport: "stdio", ...server } } });
   const tools = await office.listTools();
   const close = () => office.close();
   return {
+    workload,
     close,
     model: new ChatOpenAI({
       model: "scripted",
@@ -25,13 +31,13 @@ export async function connect({ modelUrl, server, database }: Setting) {
       useResponsesApi: false,
     }),
     checkpointer: SqliteSaver.fromConnString(database),
-    toolOf(role: Role) {
-      const tool = tools.find(({ name }) => name.endsWith(`${TOOLS[role]}`));
+    toolOf(role: string) {
+      const tool = tools.find(({ name }) => name.endsWith(`${memberOf(workload, role).tool}`));
       if (!tool) throw new Error(`The server has no tool for ${role}.`);
       return tool;
     },
     playerOf: (director: Graph): Player => ({
-      run: (week) => director.invoke(saying(requestFor(week)), threadOf(week)),
+      run: (week) => director.invoke(saying(workload.request(week)), threadOf(week)),
       close,
     }),
   };

@@ -1,76 +1,54 @@
-// Agents as tools. Tuned: results go up by `toolUseBehavior`, and reach the writer through the run's context.
-// The SDK has no checkpoints, so this contestant stores nothing.
-import {
-  Agent,
-  getAllMcpTools,
-  MCPServerStdio,
-  OpenAIProvider,
-  run,
-  setDefaultModelProvider,
-  setTracingDisabled,
-  type ToolToFinalOutputFunction,
-} from "@openai/agents";
+// Agents as tools. Tuned: results go up by `toolUseBehavior`, and reach those who need them through the run's context.
+import { Agent, run, type ToolToFinalOutputFunction } from "@openai/agents";
 import type { Open } from "../w1/child.js";
-import {
-  isAnalyst,
-  isSource,
-  JOBS,
-  type Role,
-  requestFor,
-  rolePrompt,
-  TEAMS,
-  TOOLS,
-} from "../w1/workload.js";
+import { isAwaited, memberOf, rolePrompt } from "../w1/workload.js";
+import { connect, textOf } from "./openai-tools.js";
+import { keep } from "./placeholders.js";
 
-/** The parts of the report so far. */
-type Parts = string[];
+/** By source, the parts so far. */
+type Parts = Record<string, string>;
 
-const textOf = (output: unknown): string =>
-  typeof output === "string" ? output : (output as { text: string }).text;
+export const open: Open = async (setting) => {
+  const { workload, rules, toolOf, playerOf } = await connect<Parts>(setting);
 
-/** Ends an agent's turn with what its tools returned, unless it has more to do. */
-const returnResults: ToolToFinalOutputFunction = ({ context }, results) => {
-  const outputs = results.flatMap((result) =>
-    result.type === "function_output" ? { from: result.tool.name as Role, text: textOf(result.output) } : [],
-  );
-  if (outputs.some(({ from }) => ["research", "operations", "writer"].includes(from)))
-    return { isFinalOutput: false, isInterrupted: undefined };
-  for (const { from, text } of outputs) if (isSource(from)) (context as Parts).push(text);
-  const finalOutput = outputs.map(({ text }) => text).join("\n\n");
-  return { isFinalOutput: true, isInterrupted: undefined, finalOutput };
-};
+  /** Ends an agent's turn with what its tools returned, unless it has more to do. */
+  const returnResults: ToolToFinalOutputFunction = ({ context }, results) => {
+    const outputs = results.flatMap((result) =>
+      result.type === "function_output" ? { from: result.tool.name, text: textOf(result.output) } : [],
+    );
+    for (const { from, text } of outputs) (context as Parts)[from] = text;
+    if (outputs.some(({ from }) => isAwaited(workload, from)))
+      return { isFinalOutput: false, isInterrupted: undefined };
+    const finalOutput = [...new Set(outputs.map(({ text }) => text))].join("\n\n");
+    return { isFinalOutput: true, isInterrupted: undefined, finalOutput };
+  };
 
-export const open: Open = async ({ modelUrl, server }) => {
-  setTracingDisabled(true);
-  setDefaultModelProvider(
-    new OpenAIProvider({ baseURL: modelUrl, apiKey: "not-a-real-key", useResponses: false }),
-  );
-  const office = new MCPServerStdio({
-    name: "office",
-    cacheToolsList: true,
-    clientSessionTimeoutSeconds: 60,
-    ...server,
-  });
-  await office.connect();
-  const tools = await getAllMcpTools<Parts>([office]);
-
-  const asTool = (role: Role) =>
-    agent(role).asTool({
+  function asTool(role: string) {
+    const { job, source } = memberOf(workload, role);
+    return agent(role).asTool({
       toolName: role,
-      toolDescription: JOBS[role],
-      customOutputExtractor: ({ finalOutput }) => `${finalOutput}`,
+      toolDescription: job,
+      customOutputExtractor: ({ finalOutput }) => (source ? keep(role, `${finalOutput}`) : `${finalOutput}`),
     });
+  }
 
-  function agent(role: Role): Agent<Parts> {
+  function agent(role: string): Agent<Parts> {
+    const { team, source, sink } = memberOf(workload, role);
+    const from = sink?.from ?? [];
     return new Agent<Parts>({
       name: role,
       model: "scripted",
-      instructions: ({ context }) => [rolePrompt(role), ...(role === "writer" ? context : [])].join("\n\n"),
-      tools: TEAMS[role]?.map(asTool) ?? tools.filter(({ name }) => name === TOOLS[role]),
-      toolUseBehavior: isAnalyst(role) ? "run_llm_again" : returnResults,
+      instructions: ({ context }) =>
+        [
+          rolePrompt(workload, role),
+          ...(from.length > 0 ? rules : []),
+          ...from.map((name) => context[name]),
+        ].join("\n\n"),
+      tools: team?.map(asTool) ?? [toolOf(role)],
+      toolUseBehavior: source?.analysis ? "run_llm_again" : returnResults,
     });
   }
 
   const director = agent("director");
-  return { run: (week) => run(director, requestFor(week), { context: [] }), close: () => office.close() };
+  return playerOf((request) => run(director, request, { context: {} }));
 };

@@ -2,30 +2,30 @@
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createSupervisor } from "@langchain/langgraph-supervisor";
 import type { Open } from "../w1/child.js";
-import { isAnalyst, JOBS, type Role, rolePrompt, TEAMS } from "../w1/workload.js";
+import { memberOf, rolePrompt } from "../w1/workload.js";
 import { connect } from "./langgraph.js";
 
 type Member = Parameters<typeof createSupervisor>[0]["agents"][number];
 
 export const open: Open = async (setting) => {
-  const { model: llm, checkpointer, toolOf, playerOf } = await connect(setting);
+  const { workload, model: llm, checkpointer, toolOf, playerOf } = await connect(setting);
 
-  const supervisor = (role: Role, team: Role[] = []) =>
+  const supervisor = (role: string, team: string[] = []) =>
     createSupervisor({
       llm,
-      prompt: rolePrompt(role),
+      prompt: rolePrompt(workload, role),
       supervisorName: `head_of_${role}`,
       agents: team.map(member),
       outputMode: "full_history",
       addHandoffBackMessages: false,
     });
 
-  function member(name: Role): Member {
-    const description = JOBS[name];
-    if (TEAMS[name]) return supervisor(name, TEAMS[name]).compile({ name, description });
-    const tools = [Object.assign(toolOf(name), { returnDirect: !isAnalyst(name) })];
-    return createReactAgent({ llm, name, description, prompt: rolePrompt(name), tools });
+  function member(name: string): Member {
+    const { job: description, team, source } = memberOf(workload, name);
+    if (team) return supervisor(name, team).compile({ name, description });
+    const tools = [Object.assign(toolOf(name), { returnDirect: !source?.analysis })];
+    return createReactAgent({ llm, name, description, prompt: rolePrompt(workload, name), tools });
   }
 
-  return playerOf(supervisor("director", TEAMS.director).compile({ checkpointer }));
+  return playerOf(supervisor("director", workload.agents.director?.team).compile({ checkpointer }));
 };

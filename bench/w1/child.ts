@@ -1,13 +1,17 @@
 // Holds one contestant, in a process of its own, and runs what its parent asks for.
+import type { Job } from "./workloads/index.js";
 
 /** What a contestant is set up with. */
 export interface Setting {
+  job: Job;
   /** Which of the adapter's forms. */
   form?: string;
+  /** The folder of another build of Cadre, to run in place of this one. */
+  build?: string;
   dir: string;
   modelUrl: string;
   server: { command: string; args: string[] };
-  /** The SQLite file for its checkpoints. */
+  /** The SQLite file for its checkpoints, or the URL of a PostgreSQL database. */
   database: string;
 }
 

@@ -27,7 +27,7 @@ export interface Model {
 }
 
 /** No script needs this many messages, so a contestant that sends more is going in circles. */
-const MOST_MESSAGES = 100;
+const MOST_MESSAGES = 1000;
 
 function send(response: ServerResponse, body: Body, reply: Reply, serial: number): void {
   const calls = typeof reply === "string" ? undefined : reply;

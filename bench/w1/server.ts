@@ -1,49 +1,35 @@
-// The MCP server of W1, on stdio. It enters each write in a ledger, and compares each report with the right one.
-import { appendFileSync, writeFileSync } from "node:fs";
+// A workload's MCP server, on stdio. It compares each write with the right ones, and enters it in a ledger.
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { z } from "zod";
-import { LEDGER } from "./ledger.js";
-import { FILE, makeData, SENT, SOURCES, TOOLS, WRITTEN } from "./workload.js";
+import { LEDGER, WRONG } from "./ledger.js";
+import { callsOf } from "./workload.js";
+import { workloadOf } from "./workloads/index.js";
 
-const [dir = ".", rows] = process.argv.slice(2);
-const data = makeData(Number(rows));
+const [dir = ".", job = ""] = process.argv.slice(2);
+const workload = workloadOf(JSON.parse(job));
 const server = new McpServer({ name: "office", version: "1.0.0" });
-const week = z.string();
+const textFields = (names: string[]) =>
+  Object.fromEntries(["week", ...names].map((name) => [name, z.string()]));
 const reply = (text: string) => ({ content: [{ type: "text" as const, text }] });
-const enter = (...words: string[]) => appendFileSync(join(dir, LEDGER), `${words.join(" ")}\n`);
 
-for (const source of SOURCES) {
-  server.registerTool(
-    TOOLS[source] ?? "",
-    {
-      description: `Gives a week's ${source.split("_")[0]} data.`,
-      inputSchema: { week },
-      annotations: { readOnlyHint: true },
-    },
-    () => reply(data.read[source]),
-  );
+for (const { tool = "", source, sink } of Object.values(workload.agents)) {
+  if (source) {
+    const about = { description: source.description, annotations: { readOnlyHint: true } };
+    server.registerTool(tool, { ...about, inputSchema: textFields([]) }, () => reply(source.read));
+  } else if (sink) {
+    const right = callsOf(workload, sink);
+    const inputSchema = textFields(Object.keys(sink.args([])));
+    server.registerTool(tool, { description: sink.description, inputSchema }, ({ week, ...args }) => {
+      const at = right.findIndex((call) => isDeepStrictEqual(call, args));
+      appendFileSync(join(dir, LEDGER), `${week} ${tool}:${at < 0 ? WRONG : at}\n`);
+      return reply(sink.reply);
+    });
+  }
 }
-
-server.registerTool(
-  "write_report",
-  { description: "Saves a week's report.", inputSchema: { week, content: z.string() } },
-  (args) => {
-    writeFileSync(join(dir, FILE), args.content);
-    enter(args.week, args.content === data.report ? "report" : "wrong-report");
-    return reply(WRITTEN);
-  },
-);
-
-server.registerTool(
-  "send_email",
-  { description: "Mails a file.", inputSchema: { week, to: z.string(), attachment: z.string() } },
-  (args) => {
-    enter(args.week, args.attachment === FILE ? "mail" : "wrong-mail");
-    return reply(SENT);
-  },
-);
 
 process.stdin.once("end", () => process.exit());
 await server.connect(new StdioServerTransport(undefined, undefined, { maxBufferSize: 2 ** 26 }));

@@ -6,12 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import Sqlite from "better-sqlite3";
+import { connect } from "../../src/servers/sqlite.js";
 import type { Setting, Timing } from "./child.js";
 import { sum } from "./counts.js";
 import { type Exchange, type Pace, startModel } from "./model.js";
 import type { Script } from "./prompt.js";
-import { USUAL_ROWS } from "./workload.js";
+import type { Job } from "./workloads/index.js";
 
 export interface Contestant {
   name: string;
@@ -19,8 +19,11 @@ export interface Contestant {
   adapter: URL;
   form?: string;
   script: Script;
-  /** The length of the server's tables. */
-  rows?: number;
+  /** The report, unless it says otherwise. */
+  job?: Job;
+  /** In place of a SQLite file. */
+  database?: string;
+  build?: string;
   /** Throws unless the runs for these weeks did their job. */
   check?(dir: string, weeks: string[]): void;
 }
@@ -57,7 +60,7 @@ const QUIET = {
 };
 
 function bytesIn(file: string): number {
-  const database = new Sqlite(file, { readonly: true });
+  const database = connect(file, { readOnly: true });
   const column = <T>(sql: string) => database.prepare(sql).pluck().all() as T[];
   const sizes = column<string>("SELECT name FROM sqlite_schema WHERE type = 'table'").flatMap((table) =>
     column<string>(`SELECT name FROM pragma_table_info('${table}')`).flatMap((name) =>
@@ -69,12 +72,15 @@ function bytesIn(file: string): number {
 }
 
 export async function openStage(contestant: Contestant): Promise<Stage> {
-  const { name, adapter, form, script, rows = USUAL_ROWS, check } = contestant;
+  const { name, adapter, form, build, script, job = ["report"], check } = contestant;
   const dir = mkdtempSync(join(tmpdir(), "cadre-bench-"));
   const model = await startModel(script);
-  const database = join(dir, "state.db");
-  const server = { command: process.execPath, args: [...WITH_TYPESCRIPT, here("server.ts"), dir, `${rows}`] };
-  const setting: Setting = { form, dir, modelUrl: model.url, server, database };
+  const database = contestant.database ?? join(dir, "state.db");
+  const server = {
+    command: process.execPath,
+    args: [...WITH_TYPESCRIPT, here("server.ts"), dir, JSON.stringify(job)],
+  };
+  const setting: Setting = { job, form, build, dir, modelUrl: model.url, server, database };
   const { PATH, CREWAI_PYTHON } = process.env;
   const child = fork(here("child.ts"), [adapter.href, JSON.stringify(setting)], {
     cwd: dir,

@@ -1,92 +1,81 @@
-// Workload W1, a weekly report: the roles, the request and the data, the same for every contestant.
+// A workload is a job, the agents who do it and their data. Every contestant is built from the same one.
 
-export const JOBS = {
-  director: "Has research and operations do their parts, then communications.",
-  research: "Gets an analysis of the market and one of the news.",
-  operations: "Gets the tables of sales and of stock.",
-  communications: "Has the report written from research's and operations' results, then mailed.",
-  market_analyst: "Reads the market survey and sums it up briefly.",
-  news_analyst: "Reads the trade news and sums it up briefly.",
-  sales_clerk: "Returns the sales table unchanged.",
-  stock_clerk: "Returns the stock table unchanged.",
-  writer: "Writes the report: the two analyses and the two tables, unchanged.",
-  mailer: "Mails the report once it is written.",
-};
-export type Role = keyof typeof JOBS;
-export const ROLES = Object.keys(JOBS) as Role[];
-
-export const TEAMS: Partial<Record<Role, Role[]>> = {
-  director: ["research", "operations", "communications"],
-  research: ["market_analyst", "news_analyst"],
-  operations: ["sales_clerk", "stock_clerk"],
-  communications: ["writer", "mailer"],
-};
-
-export const TOOLS: Partial<Record<Role, string>> = {
-  market_analyst: "read_market",
-  news_analyst: "read_news",
-  sales_clerk: "read_sales",
-  stock_clerk: "read_stock",
-  writer: "write_report",
-  mailer: "send_email",
-};
-
-/** The employees whose work goes into the report, in the report's order. */
-export const SOURCES = ["market_analyst", "news_analyst", "sales_clerk", "stock_clerk"] as const;
-export type Source = (typeof SOURCES)[number];
-
-export const isSource = (role: Role): role is Source => SOURCES.some((source) => source === role);
-export const isAnalyst = (role: Role): boolean => role.endsWith("analyst");
-export const rolePrompt = (role: Role): string => `You are ${role}. ${JOBS[role]}`;
-export const requestFor = (week: string): string =>
-  `Write the business report for week ${week} and mail it to the board.`;
-
-export const TITLE = "# Business report";
-export const FILE = "report.md";
-export const WRITTEN = `Saved as ${FILE}`;
-export const SENT = "Mail delivered";
-
-/** Gives tables of about 2,000 tokens. */
-export const USUAL_ROWS = 105;
-
-const SUBJECTS = ["Orders", "Prices", "Returns", "Exports", "Rents", "Wages", "Margins"];
-const TRENDS = ["climbed", "slipped", "held firm", "recovered", "stalled"];
-const PLACES = ["the coast", "the capital", "small towns", "the islands", "the border", "online shops"];
-const CAUSES = ["freight grew dearer", "a rival opened", "the weather turned", "credit eased"];
-const GOODS = ["desk", "chair", "lamp", "shelf"];
-const SHOPS = ["city", "port", "mall", "web", "park"];
-
-const nth = (choices: string[], n: number) => choices[n % choices.length];
-
-/** No two lines of the data are alike, so a line in a prompt can have come from one place only. */
-function prose(label: string, lines: number, offset: number): string {
-  return Array.from({ length: lines }, (_, line) => {
-    const n = line + offset;
-    const news = `${nth(SUBJECTS, n)} ${nth(TRENDS, n)} around ${nth(PLACES, n)}`;
-    return `${label} ${line + 1}: ${news} over the last few days, as ${nth(CAUSES, n)}.`;
-  }).join("\n");
+/** An employee's read. */
+export interface Source {
+  description: string;
+  /** What the tool returns. */
+  read: string;
+  /** What the employee makes of that, if it does not pass it on unchanged. */
+  analysis?: string;
+  /** The cells of each row, if `read` is a list of records. */
+  rows?: Record<string, string>[];
+  /** The work that waits for this source is done only if the answer is yes. */
+  condition?: { question: string; isMet(read: string): boolean };
 }
 
-function table(prefix: string, rows: number, step: number): string {
-  const lines = Array.from({ length: rows }, (_, row) => {
-    const cents = 100_000 + ((row * step * 97) % 900_000);
-    const cells = [nth(SHOPS, row), nth(GOODS, row), 1 + ((row * step) % 480), (cents / 100).toFixed(2)];
-    return `| ${prefix}-${5001 + row} | ${cells.join(" | ")} |`;
-  });
-  return ["| line | shop | item | count | value |", "|---|---|---|---|---|", ...lines].join("\n");
+/** An employee's write. */
+export interface Sink {
+  description: string;
+  /** The sources that it needs. If the first has rows, there is one call for each row. */
+  from: string[];
+  /** From its sources' parts, or from the cells of one row. Each may be the data or something that stands for it. */
+  args(values: string[]): Record<string, string>;
+  reply: string;
+  /** A word that the employee has to be told. */
+  told?: string;
 }
 
-export interface Data {
-  /** What each source's tool returns. */
-  read: Record<Source, string>;
-  /** What each source gives to the report. */
-  part: Record<Source, string>;
-  report: string;
+export interface Member {
+  job: string;
+  team?: string[];
+  tool?: string;
+  source?: Source;
+  sink?: Sink;
+  /** It starts only when those before it in its team are done. */
+  waits?: boolean;
 }
 
-export function makeData(rows = USUAL_ROWS): Data {
-  const tables = { sales_clerk: table("A", rows, 613), stock_clerk: table("B", rows, 389) };
-  const read = { market_analyst: prose("Survey", 95, 0), news_analyst: prose("Story", 95, 3), ...tables };
-  const part = { market_analyst: prose("Market", 5, 11), news_analyst: prose("News", 5, 23), ...tables };
-  return { read, part, report: [TITLE, ...SOURCES.map((source) => part[source])].join("\n\n") };
+export interface Workload {
+  request(week: string): string;
+  /** What a lead that plans calls the rows. */
+  rows?: string;
+  /** By name, with the employees in the order of their work. */
+  agents: Record<string, Member>;
+}
+
+export const memberOf = ({ agents }: Workload, role: string) => agents[role] as Member;
+export const sourceOf = (workload: Workload, role: string) => memberOf(workload, role).source as Source;
+
+/** What a source gives to those who need it. */
+export const partOf = ({ read, analysis }: Source): string => analysis ?? read;
+
+/** The employees at or below a role. */
+export const employeesOf = (workload: Workload, role = "director"): string[] =>
+  memberOf(workload, role).team?.flatMap((member) => employeesOf(workload, member)) ?? [role];
+
+/** The sources whose parts have to reach this role from outside it. */
+export function needsOf(workload: Workload, role: string): string[] {
+  const own = employeesOf(workload, role);
+  return own
+    .flatMap((name) => memberOf(workload, name).sink?.from ?? [])
+    .filter((name) => !own.includes(name));
+}
+
+/** Whether its lead has more to do when it is done. */
+export function isAwaited(workload: Workload, role: string): boolean {
+  const team = Object.values(workload.agents).find(({ team }) => team?.includes(role))?.team ?? [];
+  return team.slice(team.indexOf(role) + 1).some((name) => memberOf(workload, name).waits);
+}
+
+export const rolePrompt = (workload: Workload, role: string): string =>
+  `You are ${role}. ${memberOf(workload, role).job}`;
+
+/** The one agent that does a whole workload by itself. It is told what each employee is told. */
+export const flatPrompt = (workload: Workload): string =>
+  ["You are generalist.", ...employeesOf(workload).map((role) => memberOf(workload, role).job)].join(" ");
+
+/** The arguments of each call of a write, made from the right data. */
+export function callsOf(workload: Workload, { from, args }: Sink): Record<string, string>[] {
+  const sources = from.map((role) => sourceOf(workload, role));
+  return sources[0]?.rows?.map((row) => args(Object.values(row))) ?? [args(sources.map(partOf))];
 }

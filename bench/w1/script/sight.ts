@@ -1,63 +1,73 @@
-import type { Body } from "../prompt.js";
-import { textOf } from "../prompt.js";
-import { type Data, FILE, JOBS, ROLES, type Role, SOURCES, type Source, TITLE } from "../workload.js";
+import { type Body, textOf } from "../prompt.js";
+import { callsOf, memberOf, partOf, type Sink, type sourceOf, type Workload } from "../workload.js";
 
-/** All that the scripted model can draw on. It hands out data only if the prompt holds every line of it. */
+/** A value shorter than this costs less to type than to refer to. */
+export const SHORT_CHARS = 100;
+
+/** All that the scripted model can draw on. It hands out data only if the prompt holds all of it. */
 export interface Sight {
+  workload: Workload;
   body: Body;
   text: string;
-  role: Role;
+  role: string;
   week: string;
-  /** A source's part of the report, if the prompt holds it. */
-  part(source: Source): string | undefined;
-  /** The part that a source can write, if the prompt holds all that its tool returned. */
-  workOf(source: Source): string | undefined;
-  /** The report, typed out, if the prompt holds all four parts. */
-  report(): string | undefined;
-  /** The arguments of the mail. Throws unless the prompt names the file. */
-  mail(): object;
+  /** A source's part, if the prompt holds it. */
+  part(source: string): string | undefined;
+  /** The part that a source can give, if the prompt holds all that its tool returned. */
+  workOf(source: string): string | undefined;
+  /** The arguments of a write's calls, typed out, if the prompt holds all the parts that it needs. */
+  typed(sink: Sink): object[] | undefined;
+  /** The arguments of one call, from values that stand for data. */
+  call(sink: Sink, values: string[]): object;
 }
 
-const NAMED = new RegExp(`You are (${ROLES.join("|")})\\.`);
-
-function roleIn(body: Body, text: string): Role {
+function roleIn({ agents }: Workload, body: Body, text: string): string {
   const opening = body.messages[0] && textOf(body.messages[0]);
-  const named = NAMED.exec(text)?.[1];
-  const role = ROLES.find((each) => (named ? each === named : opening?.includes(JOBS[each])));
+  const role =
+    new RegExp(`You are (generalist|${Object.keys(agents).join("|")})\\.`).exec(text)?.[1] ??
+    Object.entries(agents).find(([, { job }]) => opening?.includes(job))?.[0];
   if (!role) throw new Error("The prompt gives no role.");
   return role;
 }
 
-/** Line by line and in order, since frameworks number the lines or wrap them in JSON. */
-function holds(text: string, data: string): boolean {
-  if (data.length > text.length) return false;
+/** Piece by piece and in order, since frameworks number the lines or wrap them in JSON. */
+function holds(text: string, pieces: string[]): boolean {
   let at = 0;
-  for (const line of data.split("\n")) {
-    at = text.indexOf(line, at);
+  for (const piece of pieces) {
+    at = text.indexOf(piece, at);
     if (at < 0) return false;
   }
   return true;
 }
 
-export function look(data: Data, body: Body, text: string): Sight {
+export function look(workload: Workload, body: Body, text: string): Sight {
   const week = /\bweek (w\d+)/.exec(text)?.[1];
   if (!week) throw new Error("The prompt names no week.");
-  const part = (source: Source) => (holds(text, data.part[source]) ? data.part[source] : undefined);
+
+  function partIf(role: string, shown: (source: ReturnType<typeof sourceOf>) => string) {
+    const { source } = memberOf(workload, role);
+    if (!source || shown(source).length > 2 * text.length) return undefined;
+    const pieces = source.rows?.flatMap(Object.values) ?? shown(source).split("\n");
+    return holds(text, pieces) ? partOf(source) : undefined;
+  }
+
+  function forWeek({ told = "" }: Sink, args: object): object {
+    if (!text.includes(told)) throw new Error(`The prompt does not name ${told}.`);
+    return { week, ...args };
+  }
+
+  const part = (role: string) => partIf(role, partOf);
   return {
+    workload,
     body,
     text,
     week,
-    role: roleIn(body, text),
+    role: roleIn(workload, body, text),
     part,
-    workOf: (source) => (holds(text, data.read[source]) ? data.part[source] : undefined),
-    report() {
-      const parts = SOURCES.map(part);
-      return parts.includes(undefined) ? undefined : [TITLE, ...parts].join("\n\n");
-    },
-    mail() {
-      if (!text.includes(FILE)) throw new Error("The prompt does not name the file to mail.");
-      return { week, to: "board", attachment: FILE };
-    },
+    workOf: (role) => partIf(role, ({ read }) => read),
+    typed: (sink) =>
+      sink.from.every(part) ? callsOf(workload, sink).map((args) => forWeek(sink, args)) : undefined,
+    call: (sink, values) => forWeek(sink, sink.args(values)),
   };
 }
 
