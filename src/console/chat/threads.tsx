@@ -2,10 +2,9 @@ import { MessagesSquare } from "lucide-preact";
 import type { Thread } from "../../core/threads.js";
 import { chatLink, queryOf } from "../address.js";
 import { useLoaded } from "../hooks.js";
-import { Empty, Moment, Page, When } from "../parts/page.js";
+import { Empty, Moment, Page } from "../parts/page.js";
+import { PAGE_LIMIT, Paged } from "../parts/paged.js";
 import { Status } from "../parts/status.js";
-
-const PAGE_SIZE = 50;
 
 export function ThreadList({ threads }: { threads: Thread[] }) {
   return (
@@ -27,35 +26,25 @@ export function ThreadList({ threads }: { threads: Thread[] }) {
 }
 
 export function ThreadsPage({ before }: { before?: string }) {
-  const query = queryOf({ before, limit: String(PAGE_SIZE + 1) });
+  const query = queryOf({ before, limit: PAGE_LIMIT });
   const loaded = useLoaded<Thread[]>(`threads${query}`, { everyMs: 5000 });
   return (
     <Page title="Conversations" lead="What the team has asked for, the latest first.">
-      <When loaded={loaded}>
-        {(threads) => (
-          <>
-            {threads.length > 0 ? (
-              <ThreadList threads={threads.slice(0, PAGE_SIZE)} />
-            ) : (
-              <Empty icon={MessagesSquare} title="No conversations yet">
-                <a href="#/">Ask for something</a>, and it will be listed here.
-              </Empty>
-            )}
-            <div class="buttons">
-              {before && (
-                <a class="button" href="#/chat">
-                  Newest
-                </a>
-              )}
-              {threads.length > PAGE_SIZE && (
-                <a class="button" href={`#/chat${queryOf({ before: threads[PAGE_SIZE - 1]?.latest.id })}`}>
-                  Older
-                </a>
-              )}
-            </div>
-          </>
-        )}
-      </When>
+      <Paged
+        loaded={loaded}
+        newest={before && "#/chat"}
+        older={({ latest }) => `#/chat${queryOf({ before: latest.id })}`}
+      >
+        {(threads) =>
+          threads.length > 0 ? (
+            <ThreadList threads={threads} />
+          ) : (
+            <Empty icon={MessagesSquare} title="No conversations yet">
+              <a href="#/">Ask for something</a>, and it will be listed here.
+            </Empty>
+          )
+        }
+      </Paged>
     </Page>
   );
 }

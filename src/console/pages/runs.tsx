@@ -3,10 +3,10 @@ import { useEffect, useRef } from "preact/hooks";
 import type { RunStatus, RunSummary } from "../../core/run.js";
 import { go, queryOf } from "../address.js";
 import { useLoaded } from "../hooks.js";
-import { Empty, Page, When } from "../parts/page.js";
+import { Empty, Page } from "../parts/page.js";
+import { PAGE_LIMIT, Paged } from "../parts/paged.js";
 import { RunTable } from "../parts/run-table.js";
 
-const PAGE_SIZE = 50;
 const TYPING_MS = 250;
 const STATUSES: RunStatus[] = ["queued", "running", "waiting", "succeeded", "failed", "cancelled"];
 
@@ -26,7 +26,7 @@ const moment = (day: string | undefined, time: string) => day && (new Date(`${da
 export function RunsPage({ filter, graphs }: { filter: Filter; graphs: { name: string }[] }) {
   const { status, graph, q, from, to, before } = filter;
   const days = { from: moment(from, "00:00"), to: moment(to, "23:59:59.999") };
-  const query = queryOf({ status, graph, q, ...days, before, limit: String(PAGE_SIZE + 1) });
+  const query = queryOf({ status, graph, q, ...days, before, limit: PAGE_LIMIT });
   const loaded = useLoaded<RunSummary[]>(`runs${query}`, { everyMs: 3000 });
   const link = (change: Filter) => `#/runs${queryOf({ status, graph, q, from, to, ...change })}`;
   // Each pause in typing would otherwise be a step for the Back button.
@@ -66,35 +66,21 @@ export function RunsPage({ filter, graphs }: { filter: Filter; graphs: { name: s
           ))}
         </select>
       </search>
-      <When loaded={loaded}>
-        {(runs) => (
-          <>
-            {runs.length > 0 ? (
-              <RunTable runs={runs.slice(0, PAGE_SIZE)} />
-            ) : filtered ? (
-              <Empty icon={Search} title="No run fits">
-                Try fewer words or more days, or <a href="#/runs">show all runs</a>.
-              </Empty>
-            ) : (
-              <Empty icon={List} title="No runs yet">
-                <a href="#/">Start one</a>, and it will be listed here.
-              </Empty>
-            )}
-            <div class="buttons">
-              {before && (
-                <a class="button" href={link({})}>
-                  Newest
-                </a>
-              )}
-              {runs.length > PAGE_SIZE && (
-                <a class="button" href={link({ before: runs[PAGE_SIZE - 1]?.id })}>
-                  Older
-                </a>
-              )}
-            </div>
-          </>
-        )}
-      </When>
+      <Paged loaded={loaded} newest={before && link({})} older={({ id }) => link({ before: id })}>
+        {(runs) =>
+          runs.length > 0 ? (
+            <RunTable runs={runs} />
+          ) : filtered ? (
+            <Empty icon={Search} title="No run fits">
+              Try fewer words or more days, or <a href="#/runs">show all runs</a>.
+            </Empty>
+          ) : (
+            <Empty icon={List} title="No runs yet">
+              <a href="#/">Start one</a>, and it will be listed here.
+            </Empty>
+          )
+        }
+      </Paged>
     </Page>
   );
 }

@@ -7,10 +7,10 @@ import { path, send } from "../api.js";
 import { dateTime, plural } from "../format.js";
 import { useLoaded } from "../hooks.js";
 import { Form } from "../parts/form.js";
+import { LabelledInput } from "../parts/labelled.js";
 import { announce } from "../parts/messages.js";
 import { When } from "../parts/page.js";
 import { Status } from "../parts/status.js";
-import { Labelled } from "./schedule-form.js";
 
 type Slot = { at: string; run?: Pick<Run, "id" | "status"> };
 
@@ -24,9 +24,7 @@ export function PauseForm({ graph, done }: { graph: string; done(): void }) {
   return (
     <Form submit={submit}>
       <p class="muted">No scheduled run starts while it is paused. A run that is under way goes on.</p>
-      <Labelled label="Start again on (optional)">
-        {(id) => <input id={id} name="until" type="date" />}
-      </Labelled>
+      <LabelledInput label="Start again on (optional)" name="until" type="date" />
       <button type="submit" class="primary">
         Pause the routine
       </button>
@@ -63,28 +61,20 @@ export function BackfillForm({
         stops at a run that fails or needs a person: see to that one, and backfill again.
       </p>
       <div class="pairs">
-        <Labelled label="From">
-          {(id) => (
-            <input
-              id={id}
-              type="date"
-              required
-              defaultValue={from}
-              onInput={(event) => setFrom(event.currentTarget.value || from)}
-            />
-          )}
-        </Labelled>
-        <Labelled label="To">
-          {(id) => (
-            <input
-              id={id}
-              type="date"
-              required
-              defaultValue={to}
-              onInput={(event) => setTo(event.currentTarget.value || to)}
-            />
-          )}
-        </Labelled>
+        <LabelledInput
+          label="From"
+          type="date"
+          required
+          defaultValue={from}
+          onInput={(event) => setFrom(event.currentTarget.value || from)}
+        />
+        <LabelledInput
+          label="To"
+          type="date"
+          required
+          defaultValue={to}
+          onInput={(event) => setTo(event.currentTarget.value || to)}
+        />
       </div>
       <When loaded={slots}>
         {() => (

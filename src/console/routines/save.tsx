@@ -8,10 +8,11 @@ import { path, request, send } from "../api.js";
 import { titleOf } from "../format.js";
 import { useLoaded } from "../hooks.js";
 import { Form } from "../parts/form.js";
+import { LabelledInput } from "../parts/labelled.js";
 import { Fold } from "../parts/list.js";
 import { Notice, Page, Section, When } from "../parts/page.js";
 import { Deeds } from "./deeds.js";
-import { Labelled, type Routine, ScheduleForm } from "./schedule-form.js";
+import { type Routine, ScheduleForm } from "./schedule-form.js";
 
 const STAGES = ["Name it", "See the rehearsal", "Choose when"];
 
@@ -84,9 +85,7 @@ function NamingForm({ from, draft, done }: { from: string; draft: Saved; done(ma
   }
   return (
     <Form submit={submit} keep={`save:${from}`}>
-      <Labelled label="Name">
-        {(id) => <input id={id} name="name" placeholder="Such as Monthly reminders" required />}
-      </Labelled>
+      <LabelledInput label="Name" name="name" placeholder="Such as Monthly reminders" required />
       <Section title="Inputs">
         <p class="muted">
           An input is a value that you can change each time, such as a customer or who gets the mail.

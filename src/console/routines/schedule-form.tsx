@@ -1,6 +1,5 @@
 import { Cron } from "croner";
-import type { ComponentChildren } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { JsonObject } from "../../core/json.js";
 import type { Inputs } from "../../core/organisation.js";
 import type { ScheduleStatus } from "../../core/routine.js";
@@ -8,6 +7,7 @@ import type { Overview } from "../../http/schemas.js";
 import { path, send } from "../api.js";
 import { dateTime } from "../format.js";
 import { Fields, Form, readFields } from "../parts/form.js";
+import { Choice, LabelledInput } from "../parts/labelled.js";
 import { Section } from "../parts/page.js";
 import { cronOf, dayInWords, inWords, MONTHS, type Timing, timingOf, USUAL, WEEKDAYS } from "./timing.js";
 
@@ -93,17 +93,13 @@ export function ScheduleForm({ routine, number, current, done }: ScheduleFormPro
         {written === undefined ? (
           <TimingFields timing={timing} change={(changes) => setTiming({ ...timing, ...changes })} />
         ) : (
-          <Labelled label="Cron">
-            {(id) => (
-              <input
-                id={id}
-                class="mono"
-                required
-                value={written}
-                onInput={(event) => setWritten(event.currentTarget.value)}
-              />
-            )}
-          </Labelled>
+          <LabelledInput
+            label="Cron"
+            class="mono"
+            required
+            value={written}
+            onInput={(event) => setWritten(event.currentTarget.value)}
+          />
         )}
         <Choice
           label="Time zone"
@@ -149,17 +145,13 @@ function TimingFields({ timing, change }: { timing: Timing; change(changes: Part
           choose={(minute) => change({ time: time.slice(0, 3) + minute })}
         />
       ) : (
-        <Labelled label="At">
-          {(id) => (
-            <input
-              id={id}
-              type="time"
-              required
-              value={time}
-              onInput={(event) => change({ time: event.currentTarget.value })}
-            />
-          )}
-        </Labelled>
+        <LabelledInput
+          label="At"
+          type="time"
+          required
+          value={time}
+          onInput={(event) => change({ time: event.currentTarget.value })}
+        />
       )}
       {every === "week" && (
         <fieldset class="weekdays">
@@ -198,36 +190,5 @@ function TimingFields({ timing, change }: { timing: Timing; change(changes: Part
         />
       )}
     </>
-  );
-}
-
-export function Labelled({ label, children }: { label: string; children(id: string): ComponentChildren }) {
-  const id = useId();
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      {children(id)}
-    </div>
-  );
-}
-
-function Choice(props: {
-  label: string;
-  value: string;
-  among: [value: string, words: string][];
-  choose(value: string): void;
-}) {
-  return (
-    <Labelled label={props.label}>
-      {(id) => (
-        <select id={id} value={props.value} onChange={(event) => props.choose(event.currentTarget.value)}>
-          {props.among.map(([value, words]) => (
-            <option key={value} value={value}>
-              {words}
-            </option>
-          ))}
-        </select>
-      )}
-    </Labelled>
   );
 }
