@@ -6,6 +6,7 @@ import type { Permissions } from "../core/permissions.js";
 import { namesSchema, type Steps } from "../core/plan.js";
 import type { Path } from "../core/references.js";
 import type { Env } from "../core/settings.js";
+import { smtpHost } from "../servers/mail/envelope.js";
 import type { Document } from "./document.js";
 import { stepsIn } from "./plans.js";
 import { expandVariables } from "./variables.js";
@@ -77,7 +78,7 @@ export function readLinks(document: Document, written: z.infer<typeof linksSchem
 export function checkLinks(document: Document, url: string | undefined, people: People, env: Env): void {
   if (url && url === env.CADRE_URL && !isAddress(url))
     document.fault("", "CADRE_URL is no address. Write one such as https://cadre.example.com.");
-  if (!url && Object.values(people).some(({ email, slack }) => slack ?? (email && env.SMTP_HOST)))
+  if (!url && Object.values(people).some(({ email, slack }) => slack ?? (email && smtpHost(env))))
     document.warn(
       ["people"],
       "Links will open only on the server's own machine. Set links.url, or CADRE_URL.",

@@ -246,5 +246,7 @@ test("check says when links could not be opened from a phone", async () => {
   expect((await (await withUrl("https://cadre.example.com")).check()).warnings.join()).not.toContain(
     "links.url",
   );
+  const savingMail = await reopen({ env: { ...smtp.env, SMTP_HOST: " " } });
+  expect((await savingMail.check()).warnings.join()).not.toContain("links.url");
   await expect(withUrl("cadre.example.com")).rejects.toThrow("CADRE_URL is no address");
 });
