@@ -53,3 +53,5 @@ export function rowNumbers(text: string, earlier: number[] = []): number[] {
   }
   return [...rows];
 }
+
+export const yesFlag = ["-y, --yes", "allow every call that no rule denies"] as const;

@@ -3,7 +3,7 @@ import type { PendingState, WaitingItem } from "../core/run.js";
 import { keys, type Summary } from "../journal/kinds.js";
 import { type Engine, rowOf } from "./engine.js";
 import { rowsOf } from "./links.js";
-import { decisionOf, openItems, pendingOf, withCopies } from "./view.js";
+import { asShownHere, decisionOf, openItems, pendingOf } from "./view.js";
 
 /** What waits for a person in all runs, oldest run first. */
 export async function waitingItems(engine: Engine): Promise<WaitingItem[]> {
@@ -11,7 +11,7 @@ export async function waitingItems(engine: Engine): Promise<WaitingItem[]> {
   for (const { row, items, record } of await engine.store.undecided(keys.summary())) {
     const { request, graph } = row.job;
     const run = { id: row.id, request, graph, createdAt: new Date(row.createdAt).toISOString() };
-    for (const item of pendingOf(row, await withCopies(engine, row, items), record as Summary | undefined))
+    for (const item of pendingOf(row, await asShownHere(engine, row, items), record as Summary | undefined))
       all.push({ ...item, run });
   }
   return all;

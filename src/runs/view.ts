@@ -94,7 +94,7 @@ export function pendingOf(
 }
 
 /** Gives each file of an undecided approval the path at which this machine can open its copy, and says if a mail would only be saved. */
-export async function withCopies(
+export async function asShownHere(
   { store, company }: Engine,
   row: Pick<RunRow, "id" | "status">,
   items: PendingRow[],
@@ -117,7 +117,7 @@ export async function openItems(engine: Engine, row: RunRow, rows?: PendingRow[]
   const records = await readRecords(store, row.id, keys.summary);
   return pendingOf(
     row,
-    await withCopies(engine, row, rows ?? (await store.pending(row.id))),
+    await asShownHere(engine, row, rows ?? (await store.pending(row.id))),
     records.get(keys.summary()),
   );
 }
@@ -193,7 +193,7 @@ export async function show(engine: Engine, id: string): Promise<Run> {
     output,
     text,
     results,
-    pending: pendingOf(row, await withCopies(engine, row, pending), summary),
+    pending: pendingOf(row, await asShownHere(engine, row, pending), summary),
     ...(waits.length > 0 && { waits: waits.map(({ id: _, ...wait }) => wait) }),
     decisions: pending.flatMap(decisionOf),
     effects: row.job.dryRun ? [] : made,

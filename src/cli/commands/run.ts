@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { CadreError } from "../../core/errors.js";
 import type { Job } from "../../core/run.js";
 import { action, type Cli } from "../action.js";
-import { limitPairs, pairs } from "../flags.js";
+import { limitPairs, pairs, yesFlag } from "../flags.js";
 
 export type JobFlags = Omit<Job, "inputs" | "limits"> & { input?: Job["inputs"]; limit?: Job["limits"] };
 
@@ -22,7 +22,7 @@ export function withJobFlags(command: Command): Command {
     .option("--model <name>", "the model for every agent; `local` needs no key")
     .option("--now <time>", "the time that the run sees, such as 2027-01-04T09:00:00+01:00")
     .option("--limit <name=value>", "a limit, such as costUsd=1; repeat it for more", limitPairs)
-    .option("-y, --yes", "allow every call that no rule denies");
+    .option(...yesFlag);
 }
 
 async function requestOf(words: string[]): Promise<string | undefined> {

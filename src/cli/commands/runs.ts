@@ -6,7 +6,7 @@ import type { SaveOptions } from "../../core/routine.js";
 import type { Run, RunSummary } from "../../core/run.js";
 import type { RunFilter } from "../../core/store.js";
 import { action, type Cli } from "../action.js";
-import { limitPairs, wholeNumber } from "../flags.js";
+import { limitPairs, wholeNumber, yesFlag } from "../flags.js";
 import { note, widthOf } from "../output.js";
 import { count, paragraphs, section } from "../views/words.js";
 
@@ -126,7 +126,7 @@ export function register(program: Command): void {
     .command("resume <run>")
     .description("carry on a run that was stopped or cut off")
     .option("--limit <name=value>", "a new limit; repeat it for more", limitPairs)
-    .option("-y, --yes", "allow every call that no rule denies")
+    .option(...yesFlag)
     .action(action(resume));
 
   program.command("cancel <run>").description("stop a run, whichever process has it").action(action(cancel));
@@ -136,7 +136,7 @@ export function register(program: Command): void {
     .description("run again, keeping the steps that still hold")
     .option("--from <step>", "the step to do again, such as stock/table (default: what failed)")
     .option("--id <run>", "the new run's id")
-    .option("-y, --yes", "allow every call that no rule denies")
+    .option(...yesFlag)
     .action(action(rerun));
 
   program
