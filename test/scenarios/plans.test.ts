@@ -355,6 +355,31 @@ describe("work for each row", () => {
     });
   });
 
+  test("sends nothing to an address that its model made up", async () => {
+    const mailer = [mailTo(0, 7), mailTo(1), "Sent."];
+    const script = { director, clerk, mailer };
+    const { cadre, sent, prompts } = await office({ config: ALLOW, tools: [table(people(2))], script });
+    expect((await cadre.run("Remind all.")).status).toBe("succeeded");
+    expect(sent).toEqual([{ to: "p0@example.com" }, { to: "p1@example.com" }]);
+    expect(prompts("mailer")[1]).toContain("p7@example.com is in no row");
+  });
+
+  test("may go to an address that the user gave", async () => {
+    const copies = [0, 1].map((n) => ({ tool: "post.send", args: { to: "kim@example.com", body: `${n}` } }));
+    const script = { director, clerk, mailer: [{ calls: copies }, "Sent."] };
+    const { cadre, sent } = await office({ config: ALLOW, tools: [table(people(2))], script });
+    await cadre.run("Tell Kim@example.com of each debt.");
+    expect(sent).toHaveLength(2);
+  });
+
+  test("sends a finder's words back once if its table has no address to mail", async () => {
+    const clerk = [call("shop.stock"), "Anne owes.", "Anne owes."];
+    const script = { director, clerk, mailer: [call("post.send", { to: "Anne" })] };
+    const { cadre, prompts } = await office({ tools: [table([{ name: "Anne" }])], script });
+    expect((await cadre.run("Mail all who owe.")).status).toBe("waiting");
+    expect(prompts("clerk")[2]).toMatch(/Anne owes.*hold no email address/s);
+  });
+
   test("with prose of its own for each row is still one batch", async () => {
     const { cadre } = await office({
       tools: [table(people(3))],

@@ -8,14 +8,32 @@ import { Workers } from "../../src/servers/data/workers.js";
 const dir = mkdtempSync(join(tmpdir(), "cadre-queries-"));
 mkdirSync(join(dir, "data"));
 writeFileSync(join(dir, "data/stock.csv"), "sku,count\nA1,3\n");
+writeFileSync(join(dir, "data/parts.csv"), "sku,name,count\nB2,Bob's Bolt,0\nC3,B2,4\n");
 const workers = new Workers();
 afterAll(() => {
   workers.close();
   rmSync(dir, { recursive: true, force: true });
 });
 
-const rowsOf = async (sql: string) =>
-  (await workers.run<Answer>({ folder: { dir }, query: { sql } }, new AbortController().signal)).rows;
+const answerTo = (sql: string) =>
+  workers.run<Answer>({ folder: { dir }, query: { sql } }, new AbortController().signal);
+const rowsOf = async (sql: string) => (await answerTo(sql)).rows;
+
+test.each([
+  [
+    "select * from parts where sku = 'Bob''s Bolt'",
+    ["'Bob's Bolt' is in the column name of parts, and not in sku."],
+  ],
+  [
+    "select count(*) from parts p where p.SKU like '%bolt%'",
+    ["'%bolt%' is in the column name of parts, and not in sku."],
+  ],
+  ["select * from parts where sku = 'Nut'", []],
+  ["select count from parts where sku = 'B2'", []],
+  ["select * from parts where sku = 'B2' and count > 0", []],
+])("a query that finds nothing says if it tried the wrong column: %s", async (sql, hints) => {
+  expect((await answerTo(sql)).hints).toEqual(hints);
+});
 
 test("a query is run whole or refused", async () => {
   await expect(rowsOf("select 1; select 2")).rejects.toThrow("one SELECT statement");

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { bindable, type Connection, connect, isSqliteError } from "../sqlite.js";
 import { Cache } from "./cache.js";
+import { misplaced } from "./misplaced.js";
 import { sortNotes, type TableNote } from "./notes.js";
 import {
   type Answer,
@@ -49,17 +50,24 @@ export async function queryFolder(folder: Folder, query: Query, onLoaded: () => 
     if (names.length === 0) throw new Error(READ_ONLY);
     const bound = Object.fromEntries(values.map((value, index) => [index + 1, parameter(value)]));
     const usage = new Usage(sql);
-    const readsSheet = [...files.keys()].some((table) => usage.names(table));
+    const sheets = [...files.keys()].filter((table) => usage.names(table));
     const run = (text: string) => {
       const statement = db.prepare<[object], unknown[]>(text);
       statement.setReadBigInts(true);
       return collect(names, statement.raw().iterate(bound));
     };
-    const { meant, exact } = readsSheet ? usage.divided(numbers) : { meant: sql, exact: sql };
+    const { meant, exact } = sheets.length > 0 ? usage.divided(numbers) : { meant: sql, exact: sql };
     const answer = run(meant);
     const said = sortNotes(notes, usage);
     const dropped = exact !== meant && !isDeepStrictEqual(run(exact).rows, answer.rows) ? [REMAINDER] : [];
-    return { ...answer, notes: [...dropped, ...said.notes], warnings: [...dropped, ...said.warnings] };
+    // A count or a sum over no rows is still one row.
+    const isEmpty = answer.rows.length <= 1 && !answer.rows.flatMap(Object.values).some(Boolean);
+    return {
+      ...answer,
+      notes: [...dropped, ...said.notes],
+      warnings: [...dropped, ...said.warnings],
+      ...(isEmpty && { hints: misplaced(db, sheets, usage) }),
+    };
   } catch (error) {
     const { message } = error as Error;
     if (isSqliteError(error, "readOnly")) throw new Error(READ_ONLY);

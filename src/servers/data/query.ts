@@ -16,6 +16,8 @@ export interface Answer {
   notes: string[];
   /** The notes which say that a figure in this answer may be wrong. */
   warnings: string[];
+  /** Why the query may have found nothing. */
+  hints?: string[];
 }
 
 /** A few of a column's values. With `allValues`, it has no others. */

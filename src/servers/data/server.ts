@@ -112,8 +112,8 @@ function literal(value: unknown): string {
     : String(value);
 }
 
-function answerReply({ columns, rows, truncated, notes, warnings }: Answer) {
-  const remarks = notes.map(markdownText);
+function answerReply({ columns, rows, truncated, notes, warnings, hints = [] }: Answer) {
+  const remarks = [...hints, ...notes].map(markdownText);
   if (rows.length === 0 && !truncated) remarks.unshift("No rows.");
   if (truncated)
     remarks.unshift(

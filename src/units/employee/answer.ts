@@ -17,7 +17,7 @@ import { wantsRows } from "../prompts.js";
 import { keepReport } from "../reports.js";
 import { fill } from "../steps/work.js";
 import { evidenceFor } from "./offer.js";
-import { bindingsOf, type Loop, type Observation } from "./turns.js";
+import { addressAdvice, bindingsOf, type Loop, type Observation } from "./turns.js";
 
 const EVIDENCE_CHARS = 200;
 const SAME_TURNS = 4;
@@ -154,6 +154,8 @@ export function readAnswer(loop: Loop, reply: RecordedReply): Verdict {
   const unusable = firstCause(loop) ? undefined : faultIn(reply);
   if (unusable)
     return { fault: new CadreError("invalid_reply", `The model's reply cannot be used. ${unusable}`) };
+  const advice = isFirstTryToFind(loop) && addressAdvice(loop);
+  if (advice) return { fault: new CadreError("invalid_reply", advice) };
   const words = reply.text.trim();
   return accept(
     loop,

@@ -113,8 +113,18 @@ const DIGEST_LINES = 60;
 const callsOf = (turn?: Turn) =>
   hashValue(turn?.reply.toolCalls.map(({ name, args }) => [name, args]) ?? null);
 
+/** The finder's latest table is of people to be mailed, by the look of the request, and has no address. */
+export function addressAdvice({ ctx, brief, results }: Loop): string | undefined {
+  const latest = Object.values(results).at(-1) ?? null;
+  const found = wantsRows(brief.outputSchema) && shapeOf(latest, ctx.run.results)?.count;
+  return found && lacksAddress(ctx.run.job.request ?? "", latest)
+    ? "Those rows hold no email address. If they are to be mailed, get them again with the email column too."
+    : undefined;
+}
+
 /** A word after the latest turn, where small models go wrong next. They heed the user, and skim what a tool says. */
-function nudgeAfter({ ctx, brief, turns, results }: Loop): string | undefined {
+function nudgeAfter(loop: Loop): string | undefined {
+  const { ctx, brief, turns, results } = loop;
   const last = turns.at(-1);
   if (last?.seen.some(({ error }) => error))
     return callsOf(turns.at(-2)) === callsOf(last)
@@ -126,9 +136,7 @@ function nudgeAfter({ ctx, brief, turns, results }: Loop): string | undefined {
   if (rows === 0)
     return "That found nothing. If a name or a column in it could be wrong, search again in another way. Otherwise say that nothing was found.";
   if (!rows || !wantsRows(brief.outputSchema)) return undefined;
-  return lacksAddress(ctx.run.job.request ?? "", latest)
-    ? "Those rows hold no email address. If they are to be mailed, get them again with the email column too."
-    : "If those are exactly the rows, call finish. Otherwise get them again.";
+  return addressAdvice(loop) ?? "If those are exactly the rows, call finish. Otherwise get them again.";
 }
 
 function messagesOf(loop: Loop, turn: Turn): Message[] {

@@ -18,6 +18,15 @@ export const isForEach = (words: string): boolean => REPETITION.test(words);
 export const lacksAddress = (request: string, data: Json): boolean =>
   MAIL.test(request) && ![request, ...stringsIn(data)].some((text) => text.includes("@"));
 
+/** The email addresses in `typed` that none of the `sources` holds. */
+export function unknownAddresses(typed: Json, sources: Json): string[] {
+  const addressesIn = (value: Json) =>
+    [...stringsIn(value)].flatMap((text) => text.toLowerCase().match(ADDRESS) ?? []);
+  const addresses = addressesIn(typed);
+  const known = new Set(addresses.length > 0 ? addressesIn(sources) : []);
+  return addresses.filter((address) => !known.has(address));
+}
+
 /** Reminders that follow the task. A small model does as its last lines say, and forgets rules from further up. */
 export function remindersFor(task: string): string[] {
   const words = task.slice(0, MOST_READ_CHARS);

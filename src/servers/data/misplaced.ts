@@ -1,0 +1,29 @@
+// Says why a query found nothing, when it looked for a value in the wrong column.
+import type { Connection } from "../sqlite.js";
+import { quoted } from "./query.js";
+import type { Usage } from "./sql.js";
+
+const MOST_SOUGHT = 4;
+const MOST_READ_ROWS = 100_000;
+
+/** A line for each text that `tables` hold only in another column than the query tried. It shows none of their values. */
+export function misplaced(db: Connection, tables: string[], usage: Usage): string[] {
+  const columnsOf = db.prepare<[string], string>("select name from pragma_table_info(?, 'main')").pluck();
+  const columns = tables.flatMap((table) => columnsOf.all(table).map((name) => ({ table, name })));
+  return usage
+    .lookups()
+    .slice(0, MOST_SOUGHT)
+    .flatMap(({ column, operator, text }) => {
+      const holds = ({ table, name }: (typeof columns)[number]) =>
+        db
+          .prepare(
+            `select 1 from (select ${quoted(name)} v from main.${quoted(table)} limit ?) where v ${operator} ?`,
+          )
+          .get(MOST_READ_ROWS, text) !== undefined;
+      const tried = columns.filter(({ name }) => name === column);
+      const holder = tried.length > 0 && !tried.some(holds) && columns.find(holds);
+      return holder
+        ? `'${text}' is in the column ${holder.name} of ${holder.table}, and not in ${column}.`
+        : [];
+    });
+}
