@@ -64,9 +64,14 @@ function partsOf(value: JsonObject) {
   // Some models add an empty `parameters` beside their `arguments`.
   const filled = ARGUMENT_KEYS.filter((key) => key in value && JSON.stringify(value[key]) !== "{}");
   const spare = filled.length > 0 ? ARGUMENT_KEYS.filter((key) => !filled.includes(key)) : [];
+  const name = under(NAME_KEYS).find((item) => typeof item === "string");
+  // Granite labels its calls, and sometimes gives the label in place of the name.
+  const label =
+    name === undefined && "arguments" in value && typeof value.label === "string" ? value.label : undefined;
+  const ignored = ["id", "type", ...(label === undefined ? ["label"] : []), ...spare];
   return {
-    size: Object.keys(value).filter((key) => !["id", "label", "type", ...spare].includes(key)).length,
-    name: under(NAME_KEYS).find((item) => typeof item === "string"),
+    size: Object.keys(value).filter((key) => !ignored.includes(key)).length,
+    name: name ?? label,
     given: under([...filled, ...ARGUMENT_KEYS]).find((item) => item !== undefined),
     inner: under(WRAPPER_KEYS).find((item) => typeof item === "object"),
   };
@@ -141,7 +146,9 @@ function wholeCalls(text: string, schemaOf: (name: string) => JsonObject | undef
 
 /** Whether flattened text has this name where a call would have it. */
 function holdsCall(flat: string, name: string): boolean {
-  const keyed = NAME_KEYS.some((key) => [",", "}"].some((end) => flat.includes(`${key}:${name}${end}`)));
+  const keyed = [...NAME_KEYS, "label"].some((key) =>
+    [",", "}"].some((end) => flat.includes(`${key}:${name}${end}`)),
+  );
   const heads = [`function=${name}>`, `invokename=${name}>`, `${name}[ARGS]`, `${name}({`];
   return heads.some((head) => flat.includes(head)) || (keyed && HAS_ARGUMENTS.test(flat));
 }

@@ -56,12 +56,16 @@ async function ask(ctx: Caller, model: Model, request: ModelRequest, answer?: An
   }
 }
 
-/** One try at a model call, which lasts through an outage. Its reply is recorded under `name`, and from then on replayed. */
+/**
+ * One try at a model call, which lasts through an outage. Its reply is recorded under `name`, as `restate` gives it,
+ * and from then on replayed.
+ */
 export async function callModel(
   ctx: Caller,
   name: string,
   request: Omit<ModelRequest, "agent">,
   answer?: AnswerSource,
+  restate = (reply: ModelReply) => reply,
 ): Promise<RecordedReply> {
   const { run, agent, signal } = ctx;
   const recorded = recordedReply(ctx, name);
@@ -78,7 +82,7 @@ export async function callModel(
     try {
       const reply = await ask(ctx, model, redacted, answer);
       charge(ctx, reply);
-      return reply;
+      return restate(reply);
     } catch (caught) {
       const said = run.redact(messageOf(caught));
       const error = isCadreError(caught)

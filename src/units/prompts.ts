@@ -5,13 +5,13 @@ import { type Json, type JsonObject, shorten } from "../core/json.js";
 import type { Message } from "../core/model.js";
 import { isLead } from "../core/organisation.js";
 import { demandsWrite } from "../core/plan.js";
-import { handleOf } from "../core/references.js";
 import { alreadyDone } from "../effects/ledger.js";
 import type { ActiveRun, ContextWith } from "../journal/context.js";
 import { portablePath } from "../journal/files.js";
 import { keys } from "../journal/kinds.js";
 import type { Brief, UnitContext } from "./brief.js";
 import { adviceOn, glimpse, shapeOf } from "./preview.js";
+import { standInsOf } from "./stand-ins.js";
 
 // Other delimiters, since the prompts show `${{ }}` to the model.
 const liquid = new Liquid({
@@ -88,15 +88,18 @@ export function roomFor(
   return carried ? Math.min(chars, CARRIED_PREVIEW_CHARS) : chars;
 }
 
-function rowsFor({ run, agent }: UnitContext, { rows: input, inputs }: Brief) {
+/** What a brief says of its rows. A loop is given a row of stand-ins and, if it is there to write, not the real ones. */
+function rowsFor({ run, agent }: UnitContext, brief: Brief) {
+  const { rows: input, inputs } = brief;
   const shape = input === undefined ? undefined : shapeOf(inputs[input] ?? null, run.results);
-  if (input === undefined || !shape) return undefined;
-  const paths = shape.columns.length > 0 ? shape.columns.map((column) => [input, column]) : [[input]];
+  if (!shape) return undefined;
   const loops = agent.mode === "loop" && !isLead(agent) && !agent.graph;
+  const row = standInsOf(brief, run.results).map(({ column, shown }) => [column, shown]);
   return {
     input,
     count: shape.count,
-    handles: loops && paths.map((path) => handleOf(["each", ...path])).join(", "),
+    row: loops && JSON.stringify(Object.fromEntries(row)),
+    hidden: loops && demandsWrite(brief.effects),
   };
 }
 
@@ -118,20 +121,22 @@ export function briefText(ctx: UnitContext, brief: Brief, chars: number): string
     lastAnswer && lastAnswer.length > LAST_ANSWER.length && run.results.textOf(value) === lastAnswer
       ? LAST_ANSWER
       : glimpse(value, roomFor(run, brief, value, chars), run.results.forModel);
+  const rows = rowsFor(ctx, brief);
+  const inputs = Object.entries(brief.inputs).filter(([name]) => !(rows?.hidden && name === rows.input));
   return render("brief", {
     run: clockFor(ctx, brief),
     request: request === brief.task ? "" : request,
     recalled: brief.recalled ?? [],
     others: brief.others ?? [],
     task: brief.task,
-    inputs: Object.entries(brief.inputs).map(([name, value]) => ({
+    inputs: inputs.map(([name, value]) => ({
       name,
       text:
         shown(value) +
         (name === brief.rows || isLead(ctx.agent) ? "" : adviceOn(value, `inputs.${name}`, run.results)),
     })),
     files: shownFiles(ctx, brief.files),
-    rows: rowsFor(ctx, brief),
+    rows,
     demand: demand(brief),
     readOnly: ctx.readOnly !== false,
     table: wantsRows(brief.outputSchema),

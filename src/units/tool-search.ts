@@ -1,5 +1,5 @@
 // An employee with more tools than a model can choose among is shown those that fit its task, and finds the others.
-import { shorten } from "../core/json.js";
+import { isObject, shorten } from "../core/json.js";
 import type { ToolOffer } from "../core/model.js";
 import { matchesTool } from "../core/permissions.js";
 import { ranked, scores, termsOf } from "../core/rank.js";
@@ -67,11 +67,16 @@ export function toolsToOffer(granted: Tool[], task: string, found: string[], con
   return [...shown];
 }
 
-export const offerOf = ({ name, description, inputSchema }: Tool): ToolOffer => ({
-  name,
-  description,
-  inputSchema,
-});
+/** A tool as a model is shown it. A model fills in what it sees, so an optional `readOnly` argument is left out. */
+export function offerOf({ name, description, inputSchema }: Tool): ToolOffer {
+  const { properties, required } = inputSchema;
+  if (!isObject(properties)) return { name, description, inputSchema };
+  const shown = Object.entries(properties).filter(
+    ([key, property]) =>
+      !(isObject(property) && property.readOnly === true) || [required].flat().includes(key),
+  );
+  return { name, description, inputSchema: { ...inputSchema, properties: Object.fromEntries(shown) } };
+}
 
 /** What a call to `find_tools` gives. */
 export function findTools(granted: Tool[], query: string): { text: string; tools: string[] } {

@@ -355,6 +355,51 @@ describe("work for each row", () => {
     });
   });
 
+  test("is written for one row of stand-ins, and the real rows stay out of the prompt", async () => {
+    const body = "{{ ROW_NAME }} owes ROW_OWES, by ROW_NUMBER().";
+    const mailer = [call("post.send", { to: "ROW_EMAIL@example.com", body }), "Mailed ROW_NAME."];
+    const script = { director, clerk, mailer };
+    const { cadre, sent, prompts } = await office({ tools: [table(people(2))], script });
+    expect((await cadre.run({ request: "Remind all.", yes: true })).text).toBe(
+      "post.send succeeded for 2 of 2 rows.",
+    );
+    expect(sent).toEqual([
+      { to: "p0@example.com", body: "Person 0 owes 100, by ROW_NUMBER()." },
+      { to: "p1@example.com", body: "Person 1 owes 101, by ROW_NUMBER()." },
+    ]);
+    expect(prompts("mailer")[0]).toContain("ROW_EMAIL@example.com");
+    expect(prompts("mailer")[0]).not.toContain("Person 0");
+  });
+
+  test.each([
+    [[{ "No.": 1, no: 2, 客户: "青禾" }], "ROW_NO/ROW_NO_2/ROW_客户您好", "1/2/青禾您好"],
+    [["ROW_VALUE"], "Hi ROW_VALUE.", "Hi ROW_VALUE."],
+  ])("has a stand-in for each column of %j", async (rows, body, filled) => {
+    const script = { director, clerk, mailer: [last("post.send", { body })] };
+    const { cadre, sent } = await office({ tools: [table(rows)], script });
+    await cadre.run({ request: "Remind all.", yes: true });
+    expect(sent).toEqual([{ body: filled }]);
+  });
+
+  test("can read the rows that it was not shown", async () => {
+    const mailer = [call("read_result", { handle: "inputs.operations" }), mailTo(0, 1), "Sent."];
+    const { cadre, prompts } = await office({
+      tools: [table(people(2))],
+      script: { director, clerk, mailer },
+    });
+    expect((await cadre.run({ request: "Remind all.", yes: true })).text).toBe("Sent.");
+    expect(prompts("mailer")[1]).toContain("Person 1");
+  });
+
+  test.each(["ROW_PRICE", "{{ price }}"])("sends nothing with the blank %s in it", async (body) => {
+    const mailer = [call("post.send", { to: "ROW_EMAIL", body }), mailAll];
+    const script = { director, clerk, mailer };
+    const { cadre, sent, prompts } = await office({ tools: [table(people(1))], script });
+    await cadre.run({ request: "Remind all.", yes: true });
+    expect(sent).toEqual([{ to: "p0@example.com", body: "You owe 100." }]);
+    expect(prompts("mailer")[1]).toContain(`${body} is in no row`);
+  });
+
   test("sends nothing to an address that its model made up", async () => {
     const mailer = [mailTo(0, 7), mailTo(1), "Sent."];
     const script = { director, clerk, mailer };

@@ -22,11 +22,11 @@ const rowsOf = async (sql: string) => (await answerTo(sql)).rows;
 test.each([
   [
     "select * from parts where sku = 'Bob''s Bolt'",
-    ["'Bob's Bolt' is in the column name of parts, and not in sku."],
+    ["No sku is 'Bob''s Bolt'. Write name = 'Bob''s Bolt' in place of sku = 'Bob''s Bolt'."],
   ],
   [
     "select count(*) from parts p where p.SKU like '%bolt%'",
-    ["'%bolt%' is in the column name of parts, and not in sku."],
+    ["No sku is '%bolt%'. Write name like '%bolt%' in place of sku like '%bolt%'."],
   ],
   ["select * from parts where sku = 'Nut'", []],
   ["select count from parts where sku = 'B2'", []],

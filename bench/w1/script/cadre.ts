@@ -16,7 +16,7 @@ function argumentsOf(sight: Sight): object {
   const [typed] = (sources.every((source) => partOf(source).length < SHORT_CHARS) && sight.typed(sink)) || [];
   if (typed) return typed;
   const row = sources[0]?.rows?.[0];
-  const pattern = row ? /\$\{\{ each\.[\w-]+\.\w+ \}\}/g : /^\$\{\{ inputs\.[\w-]+ \}\}(?= holds:)/gm;
+  const pattern = row ? /(?<=":")ROW_[\w@.]+/g : /^\$\{\{ inputs\.[\w-]+ \}\}(?= holds:)/gm;
   const handles = text.slice(text.indexOf("You are ")).match(pattern) ?? [];
   const needed = row ? Object.keys(row).length : sources.length;
   if (handles.length !== needed) throw new Error(`The prompt shows ${handles.length} of ${needed} handles.`);

@@ -1,6 +1,6 @@
 // Says why a query found nothing, when it looked for a value in the wrong column.
 import type { Connection } from "../sqlite.js";
-import { quoted } from "./query.js";
+import { quoted, spelled } from "./query.js";
 import type { Usage } from "./sql.js";
 
 const MOST_SOUGHT = 4;
@@ -10,20 +10,22 @@ const MOST_READ_ROWS = 100_000;
 export function misplaced(db: Connection, tables: string[], usage: Usage): string[] {
   const columnsOf = db.prepare<[string], string>("select name from pragma_table_info(?, 'main')").pluck();
   const columns = tables.flatMap((table) => columnsOf.all(table).map((name) => ({ table, name })));
-  return usage
+  const lines = usage
     .lookups()
     .slice(0, MOST_SOUGHT)
-    .flatMap(({ column, operator, text }) => {
+    .flatMap(({ column, operator, literal }) => {
       const holds = ({ table, name }: (typeof columns)[number]) =>
         db
           .prepare(
             `select 1 from (select ${quoted(name)} v from main.${quoted(table)} limit ?) where v ${operator} ?`,
           )
-          .get(MOST_READ_ROWS, text) !== undefined;
+          .get(MOST_READ_ROWS, literal.slice(1, -1).replaceAll("''", "'")) !== undefined;
       const tried = columns.filter(({ name }) => name === column);
       const holder = tried.length > 0 && !tried.some(holds) && columns.find(holds);
+      const match = (name: string) => `${spelled(name)} ${operator} ${literal}`;
       return holder
-        ? `'${text}' is in the column ${holder.name} of ${holder.table}, and not in ${column}.`
+        ? `No ${column} is ${literal}. Write ${match(holder.name)} in place of ${match(column)}.`
         : [];
     });
+  return [...new Set(lines)];
 }

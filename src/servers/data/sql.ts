@@ -128,13 +128,13 @@ export class Usage {
   }
 
   /** Each name that is matched against a text, as in `name = 'Ann'` or `name like 'A%'`. */
-  lookups(): { column: string; operator: string; text: string }[] {
+  lookups(): { column: string; operator: string; literal: string }[] {
     return this.#lists.flatMap((terms) =>
       terms.flatMap(({ text: operator }, at) => {
         const [left, right] = [terms[at - 1], terms[at + 1]];
         if (!/^(=|like)$/.test(operator) || !left?.isName || !right?.text.startsWith("'")) return [];
         const [literal = ""] = this.#sql.slice(right.at).match(TOKEN) ?? [];
-        return { column: left.text, operator, text: literal.slice(1, -1).replaceAll("''", "'") };
+        return { column: left.text, operator, literal };
       }),
     );
   }

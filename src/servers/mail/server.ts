@@ -21,7 +21,7 @@ export const createServer: CreateServer = async (workspace) => {
       body: markdownInput().max(2_000_000).describe("Markdown, which may hold tables"),
       cc: addresses.optional(),
       attachments: z.array(z.string().min(1)).max(50).optional().describe("Paths of files in the workspace"),
-      via: via.optional().describe("Leave out, unless mail.status gave it"),
+      via: via.optional().meta({ description: "Leave out, unless mail.status gave it", readOnly: true }),
     }),
     output: z.object({
       sent: z.boolean().describe("False if it was only saved in the outbox"),

@@ -9,14 +9,12 @@ import { passHalts } from "../../journal/halt.js";
 import { keys } from "../../journal/kinds.js";
 import { willRetry } from "../../journal/retry.js";
 import { scopeOf, type UnitContext } from "../brief.js";
-import { unknownAddresses } from "../lead/cues.js";
-import { instructionsFor } from "../prompts.js";
 import { usableSkills } from "../roster.js";
 import { skillBody } from "../skill-text.js";
 import { runStep } from "../steps/step.js";
 import { fill } from "../steps/work.js";
 import { FIND_TOOLS, findTools } from "../tool-search.js";
-import { callForEachRow, isForEachRow } from "./each.js";
+import { callForEachRow, checkNotMadeUp, isForEachRow } from "./each.js";
 import { bindingsOf, type Loop, type Observation } from "./turns.js";
 
 /** The context of the calls that the model chooses. The skills in use narrow its tools. */
@@ -100,25 +98,6 @@ interface Terms {
   chars: number;
 }
 
-/** A model that cannot see every row makes addresses up for them, and the count of its calls would still be right. */
-function checkAddresses({ ctx, brief, skills, turns }: Loop, args: JsonObject): void {
-  if (brief.rows === undefined) return;
-  const [unknown] = unknownAddresses(args, [
-    ctx.run.job.request ?? "",
-    instructionsFor(ctx),
-    ...(brief.recalled ?? []),
-    ...skills.map((skill) => skill.instructions),
-    brief.task,
-    brief.inputs,
-    ...turns.flatMap(({ shown, seen }) => shown.filter((_, at) => !seen[at]?.error)),
-  ]);
-  if (unknown)
-    throw new CadreError(
-      "invalid_arguments",
-      `${unknown} is in no row. Use only the addresses that you were given.`,
-    );
-}
-
 async function perform(
   loop: Loop,
   name: string,
@@ -147,7 +126,7 @@ async function perform(
       return page(ctx.run.results.withData(fill(ctx, `\${{ ${path} }}`, bindingsOf(loop))), args, chars);
     }
     default: {
-      checkAddresses(loop, args);
+      checkNotMadeUp(loop, args);
       if (isForEachRow(args)) return callForEachRow(contextOf(loop), loop, name, tool, args);
       const references = { author: "model" as const, scope: scopeOf(ctx, bindingsOf(loop)) };
       const { id, files } = await callTool(contextOf(loop), { name, tool, args, references, attempt });

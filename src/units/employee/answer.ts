@@ -123,7 +123,13 @@ function accept(loop: Loop, words: string, keep: () => Result): Verdict {
     const fault = debtOf(loop, words);
     if (fault) return { fault };
     const kept = keep();
-    const { id } = brief.outputSchema ? results.keep(fitted(kept.output, brief.outputSchema, results)) : kept;
+    // Rows still read as the table that their tool printed.
+    const text = wantsRows(brief.outputSchema)
+      ? results.forModel.textOf(dataIn(kept.output, results))
+      : undefined;
+    const { id } = brief.outputSchema
+      ? results.keep(fitted(kept.output, brief.outputSchema, results), text)
+      : kept;
     for (const { error } of unresolved(loop)) {
       if (error.code !== "unknown_tool")
         flag(ctx, `${ctx.agent.name} answered although a call had failed: ${error.message}`);

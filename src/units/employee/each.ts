@@ -1,10 +1,14 @@
 // A call whose arguments hold `${{ each.r1.email }}` is made for every row of r1, as a graph's forEach would make it.
 import { everyRow } from "../../core/data.js";
 import { CadreError, errorCodes, errorFrom, suggest } from "../../core/errors.js";
-import { type JsonObject, mapStrings } from "../../core/json.js";
+import { type JsonObject, mapStrings, stringsIn } from "../../core/json.js";
+import type { ModelReply } from "../../core/model.js";
 import { expand, handleOf, handlesIn } from "../../core/references.js";
 import { keys } from "../../journal/kinds.js";
 import { scopeOf, type UnitContext } from "../brief.js";
+import { unknownAddresses } from "../lead/cues.js";
+import { instructionsFor } from "../prompts.js";
+import { standInsOf, strayStandIn, withHandles } from "../stand-ins.js";
 import { runStep } from "../steps/step.js";
 import { bindingsOf, type Loop, type Observation } from "./turns.js";
 
@@ -15,6 +19,35 @@ const tablesIn = (args: JsonObject) => [
 ];
 
 export const isForEachRow = (args: JsonObject): boolean => tablesIn(args).length > 0;
+
+/** A reply as it is meant: with handles in its calls. An answer about the row of stand-ins gives way to the last result. */
+export function withoutStandIns({ ctx, brief, results }: Loop, reply: ModelReply): ModelReply {
+  const standIns = standInsOf(brief, ctx.run.results);
+  const toolCalls = reply.toolCalls.map((call) => ({ ...call, args: withHandles(call.args, standIns) }));
+  const last = Object.keys(results).at(-1);
+  const isAboutRow = toolCalls.length === 0 && withHandles(reply.text, standIns) !== reply.text;
+  return { ...reply, toolCalls, text: last && isAboutRow ? handleOf(["results", last]) : reply.text };
+}
+
+/** Refuses what a model made up for rows that it has not seen. The count of its calls would still be right. */
+export function checkNotMadeUp({ ctx, brief, skills, turns }: Loop, args: JsonObject): void {
+  if (brief.rows === undefined) return;
+  const stray = [...stringsIn(args)].map(strayStandIn).find(Boolean);
+  const [unknown] = stray
+    ? [stray]
+    : unknownAddresses(args, [
+        ctx.run.job.request ?? "",
+        instructionsFor(ctx),
+        ...(brief.recalled ?? []),
+        ...skills.map((skill) => skill.instructions),
+        brief.task,
+        brief.inputs,
+        ...turns.flatMap(({ shown, seen }) => shown.filter((_, at) => !seen[at]?.error)),
+      ]);
+  if (!unknown) return;
+  const known = standInsOf(brief, ctx.run.results).map(({ shown }) => shown);
+  throw new CadreError("invalid_arguments", `${unknown} is in no row. The row has only ${known.join(", ")}.`);
+}
 
 /** Makes the calls as one step, so that a person approves them as one batch. The model is told only the count. */
 export async function callForEachRow(

@@ -25,6 +25,7 @@ import { fill } from "../steps/work.js";
 import { finder, guidesTo, offerOf, toolsToOffer } from "../tool-search.js";
 import { contextOf, observe } from "./act.js";
 import { endingOf, firstCause, goesInCircles, readAnswer, withFault } from "./answer.js";
+import { withoutStandIns } from "./each.js";
 import { evidenceFor, opening, ownTools } from "./offer.js";
 import {
   bindingsOf,
@@ -76,7 +77,9 @@ async function ask(loop: Loop, turn: number, contextTokens: number): Promise<Rec
   };
   const mayAnswer = !brief.outputSchema && !missingEffect(ctx, brief.effects);
   const answer = { fill: (text: string) => ctx.run.results.textOf(fill(ctx, text, bindingsOf(loop))) };
-  const reply = await callModel(ctx, `think${turn}`, request, mayAnswer ? answer : undefined);
+  const reply = await callModel(ctx, `think${turn}`, request, mayAnswer ? answer : undefined, (given) =>
+    withoutStandIns(loop, given),
+  );
   const writes = reply.toolCalls.filter(({ name }) =>
     granted.some((tool) => tool.name === name && tool.declaresWrites),
   );

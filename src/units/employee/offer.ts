@@ -82,6 +82,7 @@ export function opening(loop: Loop, skills: Skill[], contextTokens: number): Mes
   const system = render("employee", {
     name: agent.name,
     instructions: instructionsFor(ctx),
+    rows: brief.rows,
     repeats: agent.tools.length > 0 && !ctx.readOnly,
     skill: named && skillBody(named, brief.task, brief.inputs.arguments),
     skills: skills.filter((skill) => skill !== named).map(skillLine),
@@ -89,9 +90,9 @@ export function opening(loop: Loop, skills: Skill[], contextTokens: number): Mes
   });
   const values = Object.values(brief.inputs);
   const chars = shareOf(contextTokens, values.length);
-  loop.abridged ||= values.some(
-    (value) => run.results.textOf(value).length > roomFor(run, brief, value, chars),
-  );
+  loop.abridged ||=
+    brief.rows !== undefined ||
+    values.some((value) => run.results.textOf(value).length > roomFor(run, brief, value, chars));
   return [
     { role: "system", text: system },
     ...history(ctx, contextTokens),

@@ -205,7 +205,13 @@ class Compiler {
       this.find(`Find the facts that decide this: ${question}`, { ...rest, agent }, {});
     if (this.findings.length === 0) this.faults.push(`"${question}": name the agent who can find this out.`);
     const waited = this.before.findLast((id) => this.steps[id]?.wait !== undefined && !this.steps[id].if);
-    const prompt = render("condition", { question, waited, findings: this.findings });
+    // Given a bare statement, a small model says "no" to whatever sounds bad.
+    const prompt = render("condition", {
+      question,
+      isStatement: !/[?？]/.test(question),
+      waited,
+      findings: this.findings,
+    });
     const id = this.settle(
       this.place("check", { description: question, prompt, outputSchema: VERDICT, needs: [] }),
     );
