@@ -47,6 +47,9 @@ const PARAMETER = new RegExp(
 );
 const LAST_TAG = new RegExp(String.raw`\s*</${MAKER}(?:function|invoke)>`, "y");
 
+/** A tool that takes only a reason, named on a line of its own above that reason. */
+const WITH_REASON = /^\s*(\w+)[ \t]*\n\s*reason: *(\S[\s\S]*)$/i;
+
 const NAME_KEYS = ["name", "tool", "tool_name", "recipient_name", "function", "action"];
 const ARGUMENT_KEYS = ["arguments", "parameters", "args", "input", "action_input"];
 const WRAPPER_KEYS = ["tool_calls", "tool_uses", "tool_call", "function_call", "function"];
@@ -130,6 +133,9 @@ function wholeCalls(text: string, schemaOf: (name: string) => JsonObject | undef
     // Without its closing tag, the call may have lost its last parameters.
     return take(LAST_TAG) ? Object.fromEntries(entries) : undefined;
   }
+
+  const [, ending = "", reason = ""] = WITH_REASON.exec(text) ?? [];
+  if ([schemaOf(ending)?.required].flat().join() === "reason") return [{ name: ending, args: { reason } }];
 
   const calls: Written[] = [];
   while (at < text.length) {

@@ -27,6 +27,7 @@ const whole = [
   `{"tool_uses": [{"recipient_name": "data_query", "parameters": ${args}}]}`,
   `{"action": "data_query", "action_input": ${args}}`,
   `[{"name": "data_query", "arguments": ${args}, "label": "$var1"}]`,
+  `[{"arguments": ${args}, "label": "data_query"}]`,
   `functools[${call}]`,
   `data_query(${args})`,
   `\`\`\`json\n${call}\n\`\`\``,
@@ -124,4 +125,15 @@ test("however a reply is cut into pieces, a listener hears all of an answer and 
     expect(heard).toBe(answers.includes(text) ? text : (/^I will look./.exec(text)?.[0] ?? ""));
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test.each([
+  ["decline\nReason: No tool pays.", { calls: [{ name: "decline", args: { reason: "No tool pays." } }] }],
+  ["Decline\nReason: Their credit is poor.", undefined],
+  ["decline", undefined],
+])("a tool that takes only a reason may be named above it: %j", (text, read) => {
+  const tools = [{ name: "decline", description: "", inputSchema: { required: ["reason"] } }];
+  const found = readTextCalls(text, { tools, messages: question });
+  if (read) expect(found).toMatchObject(read);
+  else expect(found).toBeUndefined();
 });

@@ -791,3 +791,23 @@ test("a planned condition is still a condition in the saved graph", async () => 
   expect((await cadre.run({ graph: "watch" })).status).toBe("succeeded");
   expect(sent).toEqual([{ to: "buyer" }]);
 });
+
+test.each([
+  ["Stock is low.", "Question: Is it true that Stock is low?"],
+  ["库存低吗？", "Question: 库存低吗？"],
+])("the condition %j is put to its judge as a question", async (condition, asked) => {
+  const director = [outline({ if: condition, agent: "clerk", then: [send()] }), verdict("no")];
+  const { cadre, prompts } = await office({ script: { director, clerk: [last("shop.stock")] } });
+  await cadre.run("Mail me if so.");
+  expect(prompts("director")[1]).toContain(asked);
+});
+
+test("a model is not shown an argument that is marked readOnly", async () => {
+  const { cadre, model } = await office({
+    agents: { mailer: { tools: ["mail.send"] } },
+    script: { mailer: [call("decline", { reason: "No." })] },
+  });
+  await cadre.run({ agent: "mailer", request: "Mail it." });
+  const { properties } = model.requests[0].tools.find(({ name }) => name === "mail.send").inputSchema;
+  expect(Object.keys(properties)).toEqual(["to", "subject", "body", "cc", "attachments"]);
+});

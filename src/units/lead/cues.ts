@@ -32,7 +32,7 @@ export function remindersFor(task: string): string[] {
   const words = task.slice(0, MOST_READ_CHARS);
   return [
     CONDITION.test(words) &&
-      'Plan any condition in it as an "if" step, with the changes under "then" and "otherwise".',
+      'Plan any condition in it as an "if" step that holds only a yes-or-no question, with the changes under "then" and "otherwise".',
     REPETITION.test(words) && 'Plan any change that it asks for each of several things as a "forEach" step.',
   ].filter((line) => line !== false);
 }

@@ -83,6 +83,9 @@ export const VERDICT: JsonObject = {
   additionalProperties: false,
 };
 
+/** A branch knows only what the finder of its condition reports. */
+const IN_FULL = "Give the facts themselves, with every figure and item, and not only a yes or no.";
+
 export interface Surroundings {
   team: Member[];
   skills: Organisation["skills"];
@@ -201,8 +204,9 @@ class Compiler {
   /** An agent finds the facts, one model call with no tools judges them, and code holds each branch to that. */
   private condition({ if: question, agent, then, otherwise = [], ...rest }: Extract<Item, { if: string }>) {
     const heard = this.findings.some((id) => isForEvent(this.steps[id]?.wait));
+    const description = `Find the facts that decide this: ${question}`;
     if (agent !== undefined && !(heard && agent === NOBODY))
-      this.find(`Find the facts that decide this: ${question}`, { ...rest, agent }, {});
+      this.find(`${description}\n${IN_FULL}`, { ...rest, agent }, { description });
     if (this.findings.length === 0) this.faults.push(`"${question}": name the agent who can find this out.`);
     const waited = this.before.findLast((id) => this.steps[id]?.wait !== undefined && !this.steps[id].if);
     // Given a bare statement, a small model says "no" to whatever sounds bad.
