@@ -269,14 +269,14 @@ test.each([
 
 test.each([
   ["the shop is shut", [], "succeeded", 2],
-  ["the shop is shut", undefined, "failed", 2],
+  ["the shop is shut", undefined, "failed", 3],
   ["Our opening hours", [], "failed", 1],
 ])(
   "a change for which nobody can first find %j, and then %j, has %s",
   async (words, mended, status, calls) => {
     const first = [{ find: words, agent: "nobody" }];
     const script = {
-      director: [outline({ ...send(), first }), outline({ ...send(), first: mended ?? first })],
+      director: [first, mended ?? first, first].map((each) => outline({ ...send(), first: each })),
       mailer: [last("post.send")],
     };
     const { cadre, prompts, sent } = await office({ config: ALLOW, script });

@@ -1,6 +1,7 @@
 // Words in a task that call for a certain kind of step. They are known in English and Chinese.
 import { type Json, stringsIn } from "../../core/json.js";
 import { demandsWrite } from "../../core/plan.js";
+import { REPAIRS } from "../model-call.js";
 import type { Proposed } from "./reply.js";
 
 const CONDITION =
@@ -37,15 +38,18 @@ export function remindersFor(task: string): string[] {
   ].filter((line) => line !== false);
 }
 
-/** What a first outline seems to have left out of its task. These are doubts, so a plan is sent back for them only once. */
-export function doubtsAbout(task: string, { plan, outline, unfindable }: Proposed): string[] {
+/**
+ * What a first outline seems to have left out of its task. These are doubts, so a plan is sent back for them only once,
+ * unless it would end the task before it began.
+ */
+export function doubtsAbout(task: string, { plan, outline, unfindable }: Proposed, tries: number): string[] {
   const words = task.slice(0, MOST_READ_CHARS);
-  if (unfindable?.every((lookup) => words.includes(lookup)))
+  if (tries < REPAIRS && unfindable?.every((lookup) => words.includes(lookup)))
     return [
       '"first" only repeats words of the task. If the task gives all that is to be sent, write "first":[].',
     ];
   const steps = Object.values(plan.steps);
-  if (!outline || steps.length === 0) return [];
+  if (tries > 0 || !outline || steps.length === 0) return [];
   const writes = steps.filter(({ effects }) => demandsWrite(effects));
   const unconditional = writes.length > 0 && writes.every((step) => step.if === undefined);
   const planned = [...stringsIn(outline)].join("\n").toLowerCase();

@@ -104,15 +104,15 @@ interface Reading {
   offer: Offer;
   terms: Terms;
   rounds: Round[];
-  /** No reply has been sent back in this round yet. */
-  firstTry: boolean;
+  /** How many replies have been sent back in this round. */
+  tries: number;
 }
 
 /** The plan in a reply, or the faults for which it is sent back. */
 export async function checked(
   assignment: Assignment,
   reply: RecordedReply,
-  { offer, terms, rounds, firstTry }: Reading,
+  { offer, terms, rounds, tries }: Reading,
 ) {
   const { ctx, brief } = assignment;
   const { organisation } = ctx.run;
@@ -130,8 +130,8 @@ export async function checked(
   const found = checkPlan(proposed.plan, { organisation, agent: ctx.agent, author: "model", ...names });
   const faults = [
     ...found.map(({ path, message }) => `${path[1] ?? path[0]}: ${message}`),
-    ...(firstTry && rounds.length === 0 ? doubtsAbout(brief.task, proposed) : []),
-    ...(firstTry && rounds.length === 0 ? unscheduled(assignment, proposed) : []),
+    ...(rounds.length === 0 ? doubtsAbout(brief.task, proposed, tries) : []),
+    ...(tries === 0 && rounds.length === 0 ? unscheduled(assignment, proposed) : []),
     ...(await routineFaults(assignment, proposed.routines)),
     ...(isLead(ctx.agent)
       ? addedWrites(assignment, proposed, rounds, terms.writes)

@@ -79,7 +79,7 @@ async function plan(assignment: Assignment, progress: Progress): Promise<Move> {
   const answer = owes || brief.outputSchema ? undefined : { key: "output", fill };
   const reply = await withRetries(ctx, () => callModel(ctx, `plan${turn}.${tries}`, request, answer));
 
-  const proposed = await checked(assignment, reply, { offer, terms, rounds, firstTry: tries === 0 });
+  const proposed = await checked(assignment, reply, { offer, terms, rounds, tries });
   if (Array.isArray(proposed)) {
     const faults = [...new Set(proposed)].slice(0, 8).map((fault) => shorten(fault, 400));
     emit(ctx, { type: "plan.refused", faults });
