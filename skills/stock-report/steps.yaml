@@ -1,6 +1,6 @@
 inputs:
   name: { type: string, default: "", description: part of a product's name or SKU }
-  category: { type: string, default: "", description: only if the user names one }
+  category: { type: string, default: "", description: "leave out, unless the user names one" }
   low: { type: boolean, default: false, description: true for low stock only }
   language: { type: string, enum: [en, zh], default: en }
 
@@ -9,6 +9,7 @@ steps:
     tool: data.query
     with:
       # A closing "s" is dropped, so that "keyboards" finds "Mechanical Keyboard". The category "all" is any.
+      # Models give a product's name as its category, so that is sought among the names too.
       sql: |
         select {% if inputs.language == "zh" -%}
           sku as SKU, name as 产品, category as 类别, stock as 库存, reorder_level as 补货线, price as 价格, supplier as 供应商
@@ -17,7 +18,7 @@ steps:
         {%- endif %}
         from products
         where instr(lower(concat_ws(' ', sku, name)), rtrim(lower(trim(:name)), 's'))
-          and instr(lower(coalesce(category, '')), rtrim(iif(lower(:category) = 'all', '', lower(trim(:category))), 's'))
+          and instr(lower(concat_ws(' ', category, name)), rtrim(iif(lower(:category) = 'all', '', lower(trim(:category))), 's'))
           {% if inputs.low %}and stock < reorder_level{% endif %}
         order by stock, sku
       params:

@@ -85,7 +85,7 @@ function isMeantAsCall(value: Json | undefined, isTool: (name: string) => boolea
   if (Array.isArray(value)) return value.some((item) => isObject(item) && isMeantAsCall(item, isTool));
   if (!isObject(value)) return false;
   const { size, name, given, inner } = partsOf(value);
-  if (name === undefined) return isMeantAsCall(inner, isTool);
+  if (name === undefined) return (size === 1 && isObject(value.arguments)) || isMeantAsCall(inner, isTool);
   return isTool(name) && (given !== undefined || size === 1);
 }
 
@@ -193,12 +193,12 @@ export function readTextCalls(
         : MARKUP.test(text) ||
           isTool(pythonic) ||
           CALLED.some((place) => [...text.matchAll(place)].some(([, name = ""]) => isTool(name))) ||
-          /\{name:[\w.-]+,arguments:\{/.test(flat) ||
+          /\{name:[\w.-]+,arguments:\{|^\[\{arguments:\{/.test(flat) ||
           tools.some((tool) => spellings(tool.name).some((name) => holdsCall(flat, name)));
     if (!attempted) return undefined;
     return {
       fault:
-        "Your reply holds a tool call as text, so nothing was called. Reply with one whole tool call and no other words, or with an answer that holds no call.",
+        "Your reply holds a tool call as text, so nothing was called. Reply with one whole tool call that names its tool, and no other words, or with an answer that holds no call.",
     };
   }
 

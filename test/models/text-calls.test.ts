@@ -38,6 +38,8 @@ const sentBack = [
   `{"thought": "I need the count.", "name": "data_query", "arguments": ${args}}`,
   '{"name": "data_query", "arguments": "select 1"}',
   '[{"name": "data_query"}]',
+  `[{"arguments": ${args}}]`,
+  `[{"arguments": ${args}, {"arguments": ${args}}]`,
   `{"content": null, "tool_calls": [{"function": ${call}}]}`,
   'I will look. [{"name": "made_up", "arguments": {}}]',
   `I will look.\n<tool_call>${call}</tool_call>`,

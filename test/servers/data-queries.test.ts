@@ -35,6 +35,12 @@ test.each([
   expect((await answerTo(sql)).hints).toEqual(hints);
 });
 
+test("a column that is sought in the wrong table is pointed to", async () => {
+  await expect(rowsOf("select stock.name from stock join parts using (sku)")).rejects.toThrow(
+    "Write parts.name in place of stock.name.",
+  );
+});
+
 test("a query is run whole or refused", async () => {
   await expect(rowsOf("select 1; select 2")).rejects.toThrow("one SELECT statement");
   await expect(rowsOf("select * from stock where sku = ?")).rejects.toThrow("no value");

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { bindable, type Connection, connect, isSqliteError } from "../sqlite.js";
 import { Cache } from "./cache.js";
-import { misplaced } from "./misplaced.js";
+import { misplaced, otherTables } from "./misplaced.js";
 import { sortNotes, type TableNote } from "./notes.js";
 import {
   type Answer,
@@ -80,8 +80,9 @@ export async function queryFolder(folder: Folder, query: Query, onLoaded: () => 
         columns.map((column) => column.name),
       ),
     );
+    const advice = otherTables(message, tables, new Usage(sql));
     throw new Error(
-      fault ?? [`${message}. The tables are: ${known.join("; ") || "none"}.`, ...notes].join("\n"),
+      fault ?? [`${message}. The tables are: ${known.join("; ") || "none"}.`, ...notes, ...advice].join("\n"),
     );
   } finally {
     db.close();

@@ -1,6 +1,6 @@
-// Says why a query found nothing, when it looked for a value in the wrong column.
+// Says where to look, when a query sought a value in the wrong column or a column in the wrong table.
 import type { Connection } from "../sqlite.js";
-import { quoted, spelled } from "./query.js";
+import { quoted, type Schema, spelled } from "./query.js";
 import type { Usage } from "./sql.js";
 
 const MOST_SOUGHT = 4;
@@ -28,4 +28,13 @@ export function misplaced(db: Connection, tables: string[], usage: Usage): strin
         : [];
     });
   return [...new Set(lines)];
+}
+
+/** For SQLite's "no such column: a.b": the same column of each other table that the query names. */
+export function otherTables(fault: string, tables: Schema["tables"], usage: Usage): string[] {
+  const [, written, column] = /^no such column: (\S+\.(\S+))$/.exec(fault) ?? [];
+  const holders = tables
+    .filter(({ name, columns }) => usage.names(name) && columns.some(({ name }) => name === column))
+    .map(({ name }) => `${name}.${column}`);
+  return holders.length > 0 ? [`Write ${holders.join(" or ")} in place of ${written}.`] : [];
 }

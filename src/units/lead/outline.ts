@@ -237,7 +237,7 @@ class Compiler {
     const names = team.map((member) => member.agent.name);
     const name = matched(agent.split("/").at(-1), names);
     const member = team.find(({ path }) => path === agent) ?? team.find((one) => one.agent.name === name);
-    if (!member && agent === NOBODY) this.impossible.push(task);
+    if (!member && agent === NOBODY) this.impossible.push(fields.description ?? task);
     else if (!member)
       this.faults.push(`"${agent}" is not somebody who can be given work. ${suggest(agent, names)}`);
     else if (fields.effects === "required" && !member.writes)
