@@ -8,7 +8,7 @@
 #     apiKey: ${DASHSCOPE_API_KEY}
 
 # Every agent is told this, after its own instructions.
-instructions: We sell office equipment. Answer in the user's language. For Chinese, give a skill language "zh".
+instructions: Answer in the user's language. For Chinese, give a skill language "zh".
 
 # Tools that only read run freely. Any other waits for your approval, unless it is allowed here.
 permissions:

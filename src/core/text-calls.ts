@@ -182,6 +182,7 @@ export function readTextCalls(
   const toolOf = (name: string) => tools.find((tool) => tool.name === inward(name));
   const isTool = (name: string) => toolOf(name) !== undefined;
   const spellings = (name: string) => [name, outward(name)];
+  const offered = tools.map(({ name }) => outward(name)).join(", ") || "none";
   const written = wholeCalls(text, (name) => toolOf(name)?.inputSchema);
 
   if (!written) {
@@ -196,15 +197,18 @@ export function readTextCalls(
           /\{name:[\w.-]+,arguments:\{|^\[\{arguments:\{/.test(flat) ||
           tools.some((tool) => spellings(tool.name).some((name) => holdsCall(flat, name)));
     if (!attempted) return undefined;
+    if (/^\[?\{arguments:/.test(flat) && !/[,{]name:/.test(flat))
+      return {
+        fault: `Your call names no tool, so nothing was called. Write only that one call again, with its "name" first: one of ${offered}.`,
+      };
     return {
       fault:
-        "Your reply holds a tool call as text, so nothing was called. Reply with one whole tool call that names its tool, and no other words, or with an answer that holds no call.",
+        "Your reply holds a tool call as text, so nothing was called. Reply with one whole tool call and no other words, or with an answer that holds no call.",
     };
   }
 
   const unknown = written.find(({ name }) => !isTool(name));
   if (unknown) {
-    const offered = tools.map(({ name }) => outward(name)).join(", ") || "none";
     return { fault: `There is no tool "${shorten(unknown.name, 80)}". Your tools are: ${offered}.` };
   }
   const sources = messages.flatMap((message) =>

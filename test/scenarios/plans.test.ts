@@ -811,3 +811,12 @@ test("a model is not shown an argument that is marked readOnly", async () => {
   const { properties } = model.requests[0].tools.find(({ name }) => name === "mail.send").inputSchema;
   expect(Object.keys(properties)).toEqual(["to", "subject", "body", "cc", "attachments"]);
 });
+
+test.each([
+  [["Nothing.", "decline"], failed("declined")],
+  [[call("shop.stock"), "decline"], { status: "succeeded", output: "decline" }],
+])("the word decline gives a task up only where it has just been offered: %j", async (clerk, ending) => {
+  const gaveUp = plan([], { next: "decline" });
+  const script = { director: [outline(find()), gaveUp], operations: [gaveUp], clerk };
+  expect(await (await office({ script })).cadre.run("Do we accept or decline?")).toMatchObject(ending);
+});

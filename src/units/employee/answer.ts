@@ -155,11 +155,18 @@ function meantTable({ ctx, brief, results }: Loop, words: string): Result | unde
   return meant ? ctx.run.results.keep(latest) : undefined;
 }
 
+function declined(loop: Loop, reason?: string): StepResult {
+  const why = `${loop.ctx.agent.name} declined: ${reason || "it gave no reason."}`;
+  return { error: firstCause(loop) ?? failureOf(new CadreError("declined", why), loop.ctx.step) };
+}
+
 /** What a reply with no calls stands for. */
 export function readAnswer(loop: Loop, reply: RecordedReply): Verdict {
   const unusable = firstCause(loop) ? undefined : faultIn(reply);
   if (unusable)
     return { fault: new CadreError("invalid_reply", `The model's reply cannot be used. ${unusable}`) };
+  // It has just been told that it may call decline, so this word is no answer.
+  if (loop.turns.at(-1)?.note && /^\W*decline\W*$/i.test(reply.text)) return declined(loop);
   const advice = isFirstTryToFind(loop) && addressAdvice(loop);
   if (advice) return { fault: new CadreError("invalid_reply", advice) };
   const words = reply.text.trim();
@@ -228,15 +235,11 @@ export async function endingOf(
   reply: RecordedReply,
   seen: Observation[],
 ): Promise<Verdict | undefined> {
-  const { ctx } = loop;
   const after = { ...loop, turns: [...loop.turns, { reply, seen, shown: [], tokens: 0 }] };
   const at = (name: string) => reply.toolCalls.findIndex((call) => call.name === name);
   const halfDone = seen.find((each) => each.halfDone);
   if (halfDone) return { error: halfDone.error };
-  if (at("decline") >= 0) {
-    const why = `${ctx.agent.name} declined: ${seen[at("decline")]?.text || "it gave no reason."}`;
-    return { error: firstCause(loop) ?? failureOf(new CadreError("declined", why), ctx.step) };
-  }
+  if (at("decline") >= 0) return declined(loop, seen[at("decline")]?.text);
   if (at("not_needed") >= 0)
     return notNeeded(after, reply.toolCalls[at("not_needed")]?.args ?? null, seen.length === 1);
   return at("finish") >= 0 || confirmsRows(after) ? finish(after) : undefined;
