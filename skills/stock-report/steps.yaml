@@ -9,16 +9,19 @@ steps:
     tool: data.query
     with:
       # A closing "s" is dropped, so that "keyboards" finds "Mechanical Keyboard". The category "all" is any.
-      # Models give a product's name as its category, so that is sought among the names too.
+      # Models give a product's name as its category, so a category that nothing has is sought among the names.
       sql: |
         select {% if inputs.language == "zh" -%}
           sku as SKU, name as 产品, category as 类别, stock as 库存, reorder_level as 补货线, price as 价格, supplier as 供应商
         {%- else -%}
           sku, name, category, stock, reorder_level, price, supplier
         {%- endif %}
-        from products
+        from products, (
+          select sought, exists (select 1 from products where instr(lower(coalesce(category, '')), sought)) as is_category
+          from (select rtrim(iif(lower(:category) = 'all', '', lower(trim(:category))), 's') as sought)
+        )
         where instr(lower(concat_ws(' ', sku, name)), rtrim(lower(trim(:name)), 's'))
-          and instr(lower(concat_ws(' ', category, name)), rtrim(iif(lower(:category) = 'all', '', lower(trim(:category))), 's'))
+          and instr(lower(iif(is_category, coalesce(category, ''), name)), sought)
           {% if inputs.low %}and stock < reorder_level{% endif %}
         order by stock, sku
       params:

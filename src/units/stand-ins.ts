@@ -52,4 +52,4 @@ export function withHandles<Value extends Json>(value: Value, standIns: StandIn[
 
 /** A stand-in or a blank such as `{{ price }}` that nothing would fill in, if `text` holds one. */
 export const strayStandIn = (text: string): string | undefined =>
-  /\bROW_[A-Z_]+\b(?!\()|(?<!\$)\{\{[^{}]{1,80}\}\}/.exec(text)?.[0];
+  /\b(?:(?:[A-Z]+_){0,5}ROW_[A-Z_]+|(?:[A-Z]+_){1,5}ROW)\b(?!\()|(?<!\$)\{\{[^{}]{1,80}\}\}/.exec(text)?.[0];

@@ -391,7 +391,7 @@ describe("work for each row", () => {
     expect(prompts("mailer")[1]).toContain("Person 1");
   });
 
-  test.each(["ROW_PRICE", "{{ price }}"])("sends nothing with the blank %s in it", async (body) => {
+  test.each(["ROW_PRICE", "NAME_ROW", "{{ price }}"])("sends nothing with the blank %s in it", async (body) => {
     const mailer = [call("post.send", { to: "ROW_EMAIL", body }), mailAll];
     const script = { director, clerk, mailer };
     const { cadre, sent, prompts } = await office({ tools: [table(people(1))], script });
