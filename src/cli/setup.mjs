@@ -45,11 +45,33 @@ async function emit(options) {
   }
 }
 
+/** The programs that a run starts as processes of their own. */
+const PROGRAMS = ["src/servers/main.ts", "src/servers/data/worker.ts"].map((file) => join(file));
+
 function compile() {
   const entryPoints = readdirSync(join(ROOT, "src"), { recursive: true })
     .filter((file) => /(?<!\.d)\.ts$/.test(file) && !/^console[\\/]/.test(file))
-    .map((file) => join("src", file));
+    .map((file) => join("src", file))
+    .filter((file) => !PROGRAMS.includes(file));
   return emit({ entryPoints, outbase: "src", outdir: "dist", platform: "node", charset: "utf8" });
+}
+
+/** Every server loads zod and the MCP SDK. As some 250 files, they take longer to load than all else that it does to start. */
+function bundleServers() {
+  const { dependencies, peerDependencies } = readJson("package.json");
+  const inside = ["zod", "@modelcontextprotocol/sdk"];
+  return emit({
+    entryPoints: PROGRAMS,
+    outbase: "src",
+    outdir: "dist",
+    // As deep as the servers' own files, so that a path from `import.meta.url` leads to the same place.
+    chunkNames: "servers/chunks/[name]-[hash]",
+    platform: "node",
+    charset: "utf8",
+    bundle: true,
+    splitting: true,
+    external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !inside.includes(name)),
+  });
 }
 
 function bundleConsole() {
@@ -67,5 +89,5 @@ const [task] = process.argv.splice(2, 1);
 // The console's libraries are development tools, and `serve` is the only command that shows it.
 const dev = task !== "start" || process.argv.includes("serve", 2);
 install({ dev });
-if (task !== "install") await Promise.all([compile(), dev && bundleConsole()]);
+if (task !== "install") await Promise.all([compile(), bundleServers(), dev && bundleConsole()]);
 if (task === "start") await import("../../dist/cli/start.js");

@@ -57,6 +57,8 @@ export interface RedraftRecord {
 
 /** What a model was sent: the id of each message's result, and the names of the tools on offer. */
 export interface PromptRecord {
+  /** The call in the same scope whose messages came first, before these. */
+  after?: string;
   messages: string[];
   tools: string[];
 }
