@@ -391,14 +391,17 @@ describe("work for each row", () => {
     expect(prompts("mailer")[1]).toContain("Person 1");
   });
 
-  test.each(["ROW_PRICE", "NAME_ROW", "{{ price }}"])("sends nothing with the blank %s in it", async (body) => {
-    const mailer = [call("post.send", { to: "ROW_EMAIL", body }), mailAll];
-    const script = { director, clerk, mailer };
-    const { cadre, sent, prompts } = await office({ tools: [table(people(1))], script });
-    await cadre.run({ request: "Remind all.", yes: true });
-    expect(sent).toEqual([{ to: "p0@example.com", body: "You owe 100." }]);
-    expect(prompts("mailer")[1]).toContain(`${body} is in no row`);
-  });
+  test.each(["ROW_PRICE", "NAME_ROW", "{{ price }}"])(
+    "sends nothing with the blank %s in it",
+    async (body) => {
+      const mailer = [call("post.send", { to: "ROW_EMAIL", body }), mailAll];
+      const script = { director, clerk, mailer };
+      const { cadre, sent, prompts } = await office({ tools: [table(people(1))], script });
+      await cadre.run({ request: "Remind all.", yes: true });
+      expect(sent).toEqual([{ to: "p0@example.com", body: "You owe 100." }]);
+      expect(prompts("mailer")[1]).toContain(`${body} is in no row`);
+    },
+  );
 
   test("sends nothing to an address that its model made up", async () => {
     const mailer = [mailTo(0, 7), mailTo(1), "Sent."];
@@ -819,4 +822,17 @@ test.each([
   const gaveUp = plan([], { next: "decline" });
   const script = { director: [outline(find()), gaveUp], operations: [gaveUp], clerk };
   expect(await (await office({ script })).cadre.run("Do we accept or decline?")).toMatchObject(ending);
+});
+
+test("each prompt of a loop reads back whole, though only what it adds is stored", async () => {
+  const clerk = [call("shop.stock"), call("shop.stock", { page: 2 }), "Three bolts."];
+  const { cadre, model } = await office({ script: { clerk } });
+  const calls: string[] = [];
+  const { id } = await cadre.run({ agent: "clerk", request: "Bolts?" });
+  for await (const event of cadre.events(id)) if (event.type === "model.started") calls.push(event.call);
+  const read = await Promise.all(calls.map((call) => cadre.modelCall(id, call)));
+  expect(read).toHaveLength(3);
+  expect(read.map(({ prompt }) => prompt.map(({ text }) => text))).toEqual(
+    model.requests.map(({ messages }) => messages.map(({ text }) => text)),
+  );
 });
