@@ -56,7 +56,7 @@ async function readPrompt(
 
 /** `call` is the id that the call's events give. */
 export async function readModelCall(store: Store, runId: string, call: string): Promise<ModelCall> {
-  const { kind, scope, name } = readKey(call);
+  const { kind, scope, name = "" } = readKey(call);
   const answered = keys.model(scope, name);
   const [sent, reply] = await Promise.all([
     readPrompt(store, runId, scope, name),
