@@ -5,7 +5,10 @@
  */
 import { CadreError, isCadreError } from "../core/errors.js";
 
-/** How many calls may be out before anything is known of them. It is one run's usual `concurrency`. */
+/**
+ * How many calls may be out at first before anything is known of them. It is one run's usual `concurrency`.
+ * The number doubles whenever that many in a row are taken while others wait.
+ */
 const FIRST_BURST = 16;
 /** Refusals come at once, so a call that has been out for this long has been taken. */
 const TAKEN_MS = 500;
@@ -27,6 +30,7 @@ export class Pace {
   #timer: NodeJS.Timeout | undefined;
   #unproven = 0;
   #burst = FIRST_BURST;
+  #takenInRow = 0;
   /** Calls a second, once there has been a refusal. */
   #rate: number | undefined;
   #guessing = false;
@@ -51,14 +55,7 @@ export class Pace {
       this.#advance();
     };
     // A busy process reads the refusals that have already come before it goes by the clock.
-    const timer = setTimeout(
-      () =>
-        setImmediate(() => {
-          if (open) this.#burst++;
-          prove(true);
-        }),
-      TAKEN_MS,
-    );
+    const timer = setTimeout(() => setImmediate(prove, true), TAKEN_MS);
     try {
       const value = await call();
       prove(true);
@@ -151,6 +148,10 @@ export class Pace {
   #taken({ at }: Sent): void {
     if (at <= this.#refusedAt) return;
     this.#holds = 0;
+    if (this.#queue.size > 0 && ++this.#takenInRow === this.#burst) {
+      this.#burst *= 2;
+      this.#takenInRow = 0;
+    }
     // Once it is no guess, the rate grows by a fiftieth for each call, and by no more than a tenth in a second.
     if (this.#rate) this.#rate += this.#guessing ? this.#rate / 4 : Math.min(this.#rate / 50, 0.1);
   }
@@ -161,6 +162,7 @@ export class Pace {
     let holdMs = askedMs;
     if (error.outage === "busy") {
       sent.refused = true;
+      this.#takenInRow = 0;
       // The calls that were already out at the last refusal bring no news.
       if (sent.at > this.#refusedAt) {
         const first = this.#rate ? 1000 / this.#rate : FIRST_HOLD_MS;

@@ -63,6 +63,11 @@ test("does not hold up a run's calls at an endpoint that refuses none, and hardl
   expect((await simulate(() => true, 100, 10_000)).seconds).toBeLessThan(1.1);
 });
 
+test("is no ceiling on an endpoint that answers quickly", async () => {
+  // Sixteen at a time, these would take 25 seconds.
+  expect((await simulate(() => true, 2000, 200)).seconds).toBeLessThan(1.5);
+});
+
 test("turns every call away, unsent, for as long as the endpoint asked", async () => {
   const pace = new Pace();
   const call = vi.fn(async () => "Fine.");
