@@ -3,7 +3,7 @@ import { ChatOpenAICompletions } from "@langchain/openai";
 import { parseJson } from "../core/find-json.js";
 import { asText, isObject, type JsonObject } from "../core/json.js";
 import { BROKE_OFF, NOT_A_REPLY } from "./faults.js";
-import { emit, type Fields, objectsIn, type Run, usageOf } from "./openai.js";
+import { type CallOptions, emit, objectsIn, type Run, usageOf } from "./openai.js";
 
 type Turn = { role: "user" | "assistant"; content: JsonObject[] };
 
@@ -70,11 +70,7 @@ function replayed({ type, id, name, input, partial_json: written, ...block }: Js
  * Claude, through Anthropic's Messages API. It is JSON and server-sent events like the other two, so it goes through
  * the same client, and Anthropic's own, which is 35 MB, need not be installed.
  */
-export class MessagesModel extends ChatOpenAICompletions {
-  constructor(private readonly own: Fields) {
-    super(own);
-  }
-
+export class MessagesModel extends ChatOpenAICompletions<CallOptions> {
   override async *_streamResponseChunks(
     messages: BaseMessage[],
     options: this["ParsedCallOptions"],
@@ -89,7 +85,7 @@ export class MessagesModel extends ChatOpenAICompletions {
       temperature: this.temperature,
       ...(tools.length > 0 && { tools }),
       ...conversation(messages, tools.length > 0),
-      ...this.own.body,
+      ...options.body,
     };
     const asStream = { model: this.model, messages: [], stream: true as const };
     const events = await this.completionWithRetry(asStream, {

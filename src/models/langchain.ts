@@ -27,6 +27,8 @@ import { portableSchema } from "./tool-schemas.js";
 
 interface ChatModel extends Pick<ModelSettings, "model" | "price"> {
   chat: BaseChatModel;
+  /** Options of this call that only this kind of chat model knows. */
+  options?: object;
   listings?: Listing[];
   /** The model and where it is, for messages. */
   name: string;
@@ -198,7 +200,7 @@ export async function askChatModel(
   const text = textStream(request, signal, onText);
   const handler = new StreamHandler(text);
   const listener = streams(chat, Boolean(text)) && { callbacks: [handler] };
-  const options = { signal, maxRetries: 0, ...listener };
+  const options = { ...model.options, signal, maxRetries: 0, ...listener };
   const raw = await detached(chat, () => bound.invoke(messages, options)).then(
     (message) => readMessage(message, handler.ending, model),
     (error) => {

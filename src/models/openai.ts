@@ -2,6 +2,7 @@ import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager
 import { AIMessageChunk, type AIMessageChunkFields, type BaseMessage } from "@langchain/core/messages";
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import {
+  type BaseChatOpenAICallOptions,
   type BaseChatOpenAIFields,
   ChatOpenAICompletions,
   ChatOpenAIResponses,
@@ -14,9 +15,10 @@ import { NOT_A_REPLY } from "./faults.js";
 import type { Provider } from "./providers.js";
 
 // LangChain's two OpenAI models, changed where they would lose what a provider wants back or fail on an untidy
-// reply. Each overrides only `_streamResponseChunks`, and takes a `body` of fields that replace LangChain's own.
+// reply. Each overrides only `_streamResponseChunks`, and a call's `body` has fields that replace LangChain's own.
 
-export type Fields = BaseChatOpenAIFields & { body: object; provider: Provider };
+export type Fields = BaseChatOpenAIFields & { provider: Provider };
+export type CallOptions = BaseChatOpenAICallOptions & { body?: object };
 export type Run = CallbackManagerForLLMRun | undefined;
 
 /** Where DeepSeek, Ollama and vLLM, OpenRouter and Gemini put what they want to see again. */
@@ -70,7 +72,7 @@ function gather(kept: JsonObject, delta: JsonObject): void {
   }
 }
 
-export class CompletionsModel extends ChatOpenAICompletions {
+export class CompletionsModel extends ChatOpenAICompletions<CallOptions> {
   constructor(private readonly own: Fields) {
     super(own);
   }
@@ -92,7 +94,7 @@ export class CompletionsModel extends ChatOpenAICompletions {
     run: Run,
   ) {
     const written = messages.map((message) => this.write(message));
-    const body = { ...this.invocationParams(options), messages: written, ...this.own.body };
+    const body = { ...this.invocationParams(options), messages: written, ...options.body };
     // The first argument has the SDK read a stream, whether or not `body` asks for one.
     const asStream = { model: this.model, messages: [], stream: true as const };
     const calls: { index?: Json; id?: Json; kept: JsonObject }[] = [];
@@ -151,8 +153,8 @@ export class CompletionsModel extends ChatOpenAICompletions {
 /** A remark that a model makes on its way. It goes back with the reasoning, and is no part of the answer. */
 const isCommentary = (item: object) => "phase" in item && item.phase === "commentary";
 
-export class ResponsesModel extends ChatOpenAIResponses {
-  constructor(private readonly own: Fields) {
+export class ResponsesModel extends ChatOpenAIResponses<CallOptions> {
+  constructor(own: Fields) {
     // The conversation is kept in our checkpoints and not by the endpoint, whose tools are strict unless told otherwise.
     super({ ...own, zdrEnabled: true, supportsStrictToolCalling: false });
   }
@@ -170,7 +172,7 @@ export class ResponsesModel extends ChatOpenAIResponses {
           item.type === "message" ? { ...item, phase: message.additional_kwargs.phase } : item,
         ),
     ]);
-    const body = { ...this.invocationParams(options), input, include: undefined, ...this.own.body };
+    const body = { ...this.invocationParams(options), input, include: undefined, ...options.body };
     const asides = new Set<number>();
     let [answered, streamed] = [false, 0];
     for await (const event of await this.completionWithRetry(

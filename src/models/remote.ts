@@ -1,3 +1,4 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { toMs } from "../core/duration.js";
 import { hashText } from "../core/json.js";
 import type { Model, ModelRequest } from "../core/model.js";
@@ -37,7 +38,7 @@ export function remoteModel(settings: ModelSettings, endpoint: Endpoint): Model 
   const author = hashText(`${url.origin} ${endpoint.model}`, 8);
   const secrets = [apiKey ?? "", ...Object.values(endpoint.headers ?? {}), ...url.searchParams.values()];
   const servedBy = [...providers].find(([, known]) => known === provider)?.[0] ?? "openai_compatible";
-  const connections: Partial<Record<Api, ReturnType<typeof connect>>> = {};
+  const chats: Partial<Record<Api, BaseChatModel>> = {};
   // Providers count calls for each account and model.
   const pace = paceOf(hashText(JSON.stringify([url, endpoint.model, secrets])));
   let loading: ReturnType<typeof load> | undefined;
@@ -59,11 +60,10 @@ export function remoteModel(settings: ModelSettings, endpoint: Endpoint): Model 
       ...Object.fromEntries(without.map((field) => [field, undefined])),
       ...settings.body,
     };
-    connections[api] ??= connect(endpoint, api, toMs(timeout));
-    const chat = new Chat({ ...connections[api], temperature, body, provider });
+    chats[api] ??= new Chat({ ...connect(endpoint, api, toMs(timeout)), temperature, provider });
     const hasSchema =
       formatFor(request, dialect) === "json_schema" && (provider.showsSchema || request.schemaInPrompt);
-    const asked = { chat, name, author, model, price, listings, hasSchema };
+    const asked = { chat: chats[api], options: { body }, name, author, model, price, listings, hasSchema };
     return askChatModel(asked, fitted(request, dialect), signal, onText);
   }
 

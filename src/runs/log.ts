@@ -25,7 +25,12 @@ export function openLog(
       : new winston.transports.File({ filename, maxsize: 10 * 2 ** 20, maxFiles: 5, tailable: true });
   const own =
     file &&
-    winston.createLogger({ level: level in winston.config.npm.levels ? level : "info", transports: [file] });
+    winston.createLogger({
+      level: level in winston.config.npm.levels ? level : "info",
+      // An event is plain JSON, and winston's own format sets up a new serialiser for every line.
+      format: winston.format.printf((entry) => JSON.stringify(entry)),
+      transports: [file],
+    });
   // A full disk must not stop a run that can still write to its store.
   own?.on("error", () => {});
   return {

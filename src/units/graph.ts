@@ -74,15 +74,19 @@ export async function runGraph<A extends Assignment>(
   const input = saver.begun
     ? null
     : new Command({ goto: first, update: { progress: { turn: 1, tries: 0 } } });
-  const { progress } = await graph.invoke(input, {
+  // `invoke` would pass the same states through two more web streams, which costs a tenth of a run's own time.
+  const states = graph._streamIterator(input, {
     ...run.trace.config(ctx, shorten(brief.task, TRACED_TASK_CHARS)),
     configurable: lending(saver, ctx),
     context: { runNode },
     // The agent's own limits bound its turns.
     recursionLimit: Number.MAX_SAFE_INTEGER,
     durability: "async",
+    streamMode: "values",
   });
+  let ending: StepResult | undefined;
+  for await (const { progress } of states) ending = progress?.ending;
   if (halt !== undefined) throw halt;
-  if (!progress?.ending) throw new Error(`The graph at ${scope} stopped without an ending.`);
-  return progress.ending;
+  if (!ending) throw new Error(`The graph at ${scope} stopped without an ending.`);
+  return ending;
 }

@@ -76,8 +76,10 @@ export class UnitSaver extends BaseCheckpointSaver {
     if (this.begun) yield this.begun;
   }
 
+  /** The checkpoint of the input is not kept, since a graph that has none starts at the same place. */
   async put(...[config, checkpoint, metadata]: Parameters<BaseCheckpointSaver["put"]>) {
-    this.ctx.run.records.put(keys.checkpoint(this.ctx.scope), { checkpoint, metadata });
+    if (metadata.source !== "input")
+      this.ctx.run.records.put(keys.checkpoint(this.ctx.scope), { checkpoint, metadata });
     return at(config, checkpoint.id);
   }
 
