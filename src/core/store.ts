@@ -154,7 +154,7 @@ export interface Store {
   /** Several machines use this store, and share no disk. */
   readonly shared: boolean;
   /** A LangGraph checkpointer on the same database. A run's thread id is its own id. */
-  readonly checkpointer: BaseCheckpointSaver;
+  checkpointer(): Promise<BaseCheckpointSaver>;
   readonly documents: Documents;
   readonly signals: Signals;
 

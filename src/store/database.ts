@@ -60,7 +60,7 @@ export interface WriteOptions {
 /** Statements name their tables `cadre.x` and their values `?`. */
 export interface Database {
   readonly dialect: Dialect;
-  readonly checkpointer: BaseCheckpointSaver;
+  checkpointer(): Promise<BaseCheckpointSaver>;
   read<T>(work: () => Work<T>): Promise<T>;
   /** One transaction. */
   write<T>(work: () => Work<T>, options?: WriteOptions): Promise<T>;

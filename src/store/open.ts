@@ -61,7 +61,7 @@ export async function openStore({ dir, database }: StoreOptions): Promise<Store>
   const db = await (shared ? (await import("./postgres.js")).openPostgres(place) : openFile(dir, place));
   return {
     shared,
-    checkpointer: db.checkpointer,
+    checkpointer: () => db.checkpointer(),
     documents: documents(db),
     signals: signals(db),
     ...runCreation(db),

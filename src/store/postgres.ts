@@ -66,7 +66,6 @@ function withInserts({ sql, values, inserts = [] }: Statement): { sql: string; v
 
 class PostgresDatabase implements Database {
   readonly dialect = dialect;
-  readonly checkpointer;
   readonly #saver: PostgresSaver;
   readonly #pool: pg.Pool;
   readonly #place: string;
@@ -90,7 +89,11 @@ class PostgresDatabase implements Database {
     // Unheard, these would end the process. The next query on that connection reports the fault.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
     this.#saver = new PostgresSaver(this.#pool, undefined, { schema: "cadre" });
-    this.checkpointer = guardCheckpointer(this.#saver, (call) => this.#retry(call));
+    guardCheckpointer(this.#saver, (call) => this.#retry(call));
+  }
+
+  async checkpointer() {
+    return this.#saver;
   }
 
   /** The lock covers the checkpointer's set-up too, which fails when two processes run it at once. */

@@ -13,17 +13,6 @@ import {
 } from "@langchain/langgraph-checkpoint";
 import type { Connection } from "../servers/sqlite.js";
 
-const ADDRESS =
-  "thread_id TEXT NOT NULL, checkpoint_ns TEXT NOT NULL DEFAULT '', checkpoint_id TEXT NOT NULL";
-
-const TABLES = `
-  CREATE TABLE IF NOT EXISTS cadre.checkpoints (
-    ${ADDRESS}, parent_checkpoint_id TEXT, type TEXT, checkpoint BLOB, metadata BLOB,
-    PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id));
-  CREATE TABLE IF NOT EXISTS cadre.writes (
-    ${ADDRESS}, task_id TEXT NOT NULL, idx INTEGER NOT NULL, channel TEXT NOT NULL, type TEXT, value BLOB,
-    PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id, task_id, idx))`;
-
 interface CheckpointRow {
   thread_id: string;
   checkpoint_ns: string;
@@ -51,7 +40,6 @@ export class SqliteSaver extends BaseCheckpointSaver {
   constructor(connection: Connection) {
     super();
     this.#connection = connection;
-    connection.exec(TABLES);
   }
 
   async getTuple({ configurable = {} }: RunnableConfig): Promise<CheckpointTuple | undefined> {

@@ -22,7 +22,6 @@ import {
   requireFile,
   sqliteFailure,
 } from "./sqlite-faults.js";
-import { SqliteSaver } from "./sqlite-saver.js";
 
 const MEMORY = ":memory:";
 /** The driver stops the whole process while it waits for a lock, so any longer wait is on a timer. */
@@ -38,6 +37,18 @@ const dialect: Dialect = {
   forShare: "",
   checkpointTables: ["checkpoints", "writes"],
 };
+
+const ADDRESS =
+  "thread_id TEXT NOT NULL, checkpoint_ns TEXT NOT NULL DEFAULT '', checkpoint_id TEXT NOT NULL";
+
+/** The tables of LangGraph's own SqliteSaver. */
+const CHECKPOINT_TABLES = `
+  CREATE TABLE IF NOT EXISTS cadre.checkpoints (
+    ${ADDRESS}, parent_checkpoint_id TEXT, type TEXT, checkpoint BLOB, metadata BLOB,
+    PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id));
+  CREATE TABLE IF NOT EXISTS cadre.writes (
+    ${ADDRESS}, task_id TEXT NOT NULL, idx INTEGER NOT NULL, channel TEXT NOT NULL, type TEXT, value BLOB,
+    PRIMARY KEY (thread_id, checkpoint_ns, checkpoint_id, task_id, idx))`;
 
 /** Compiles each statement once. To make an index, SQLite wants the schema on its name, and not on the table's. */
 function cacheStatements(connection: Connection): void {
@@ -71,6 +82,7 @@ function configure(connection: Connection): void {
   connection.exec(
     "PRAGMA cadre.synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA cadre.cache_size = -16000",
   );
+  connection.exec(CHECKPOINT_TABLES);
 }
 
 function detach(connection: Connection): void {
@@ -90,7 +102,6 @@ interface Write {
 
 class SqliteDatabase implements Database {
   readonly dialect = dialect;
-  readonly checkpointer;
   readonly #file: string;
   readonly #connection: Connection;
   readonly #transaction: (writes: Write[]) => unknown[];
@@ -103,7 +114,12 @@ class SqliteDatabase implements Database {
     this.#transaction = connection.transaction((writes: Write[]) =>
       writes.map(({ work }) => this.#run(work())),
     ).immediate;
-    this.checkpointer = guardCheckpointer(new SqliteSaver(connection), (call) => this.#guard(call));
+  }
+
+  /** It loads LangChain, which a command that only looks at runs does without. */
+  async checkpointer() {
+    const { SqliteSaver } = await import("./sqlite-saver.js");
+    return guardCheckpointer(new SqliteSaver(this.#connection), (call) => this.#guard(call));
   }
 
   read<T>(work: () => Work<T>): Promise<T> {

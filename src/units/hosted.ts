@@ -126,7 +126,7 @@ export async function runHosted(
 ): Promise<StepResult> {
   const { run, agent, signal, scope } = ctx;
   const graph = given ?? (await load(agent.graph ?? ""));
-  const saver = new ScopedSaver(run.store.checkpointer);
+  const saver = new ScopedSaver(await run.store.checkpointer());
   const configurable = { thread_id: threadOf(run.id, scope) };
   const latest = async () => (await saver.getTuple({ configurable }))?.checkpoint.id;
   const invoke = (input: unknown) =>

@@ -53,7 +53,7 @@ export class UnitSaver extends BaseCheckpointSaver {
   readonly begun: CheckpointTuple | undefined;
 
   private constructor(ctx: Context, begun?: CheckpointTuple) {
-    super(ctx.run.store.checkpointer.serde);
+    super();
     this.ctx = ctx;
     this.begun = begun;
   }
@@ -65,7 +65,8 @@ export class UnitSaver extends BaseCheckpointSaver {
     if (saved) return new UnitSaver(ctx, { ...saved, config: at(config, saved.checkpoint.id) });
     // The first release, which stored no clock, kept these checkpoints in LangGraph's tables.
     const isOld = records.get(keys.opening())?.clock === undefined;
-    return new UnitSaver(ctx, isOld ? await new ScopedSaver(store.checkpointer).getTuple(config) : undefined);
+    const old = isOld ? new ScopedSaver(await store.checkpointer()) : undefined;
+    return new UnitSaver(ctx, await old?.getTuple(config));
   }
 
   async getTuple() {

@@ -40,7 +40,7 @@ const node = cadre.director.asNode({
 const host = new StateGraph(MessagesAnnotation)
   .addNode("company", node)
   .addEdge(START, "company")
-  .compile({ checkpointer: (await openSqlite(join(dir, "host.db"))).checkpointer });
+  .compile({ checkpointer: await (await openSqlite(join(dir, "host.db"))).checkpointer() });
 
 const given = JSON.parse(input);
 const config = { configurable: { thread_id: "t" }, durability: "sync" };

@@ -21,12 +21,13 @@ test("repeats no mail when its host is killed in a call, and again after the run
   expect(readFileSync(join(dir, "sent"), "utf8")).toBe("ann\nbob\n");
 });
 
-test("loads no LangChain until a tool is asked for, and then the host's own copy", () => {
+test("loads no LangChain to list runs, nor until a tool is asked for, and then the host's own copy", () => {
   const program = `
     import { openCadre } from "cadre-agents";
     const loaded = () => Object.getOwnPropertySymbols(globalThis).some((key) => /^(lc|ls):/.test(key.description));
     const cadre = await openCadre({ agents: [{ name: "solo", description: "Works." }], database: ":memory:" });
     cadre.director.asNode();
+    await cadre.runs();
     const before = loaded();
     const tool = cadre.director.asTool();
     const { StructuredTool } = await import("@langchain/core/tools");

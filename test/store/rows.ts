@@ -59,14 +59,15 @@ export async function started(store: Store, id: string, fields: Partial<NewRun> 
 
 export async function putCheckpoint(store: Store, runId: string, note: string) {
   const checkpoint = { ...emptyCheckpoint(), channel_values: { note }, channel_versions: { note: 1 } };
-  const config = await store.checkpointer.put(
+  const checkpointer = await store.checkpointer();
+  const config = await checkpointer.put(
     { configurable: { thread_id: runId, checkpoint_ns: "stock" } },
     checkpoint,
     { source: "loop", step: 0, parents: {} },
     { note: 1 },
   );
-  await store.checkpointer.putWrites(config, [["note", note]], "task");
+  await checkpointer.putWrites(config, [["note", note]], "task");
 }
 
-export const getCheckpoint = (store: Store, runId: string) =>
-  store.checkpointer.getTuple({ configurable: { thread_id: runId, checkpoint_ns: "stock" } });
+export const getCheckpoint = async (store: Store, runId: string) =>
+  (await store.checkpointer()).getTuple({ configurable: { thread_id: runId, checkpoint_ns: "stock" } });

@@ -111,5 +111,5 @@ test("the checkpointer gives a graph the same history as LangGraph's own in memo
   onTestFinished(() => store.close());
   const expected = await history(new MemorySaver());
   expect(expected.all).toHaveLength(4);
-  expect(await history(store.checkpointer)).toEqual(expected);
+  expect(await history(await store.checkpointer())).toEqual(expected);
 });
