@@ -6,7 +6,7 @@ import { handleOf } from "../core/references.js";
 import type { Brief } from "./brief.js";
 import { shapeOf } from "./preview.js";
 
-export interface StandIn {
+interface StandIn {
   column: string;
   word: string;
   /** The word as it is shown. That of an address has to look like one, or a model makes an address up in its place. */
@@ -43,7 +43,7 @@ export function withHandles<Value extends Json>(value: Value, standIns: StandIn[
   if (standIns.length === 0) return value;
   const handles = new Map(standIns.map(({ word, handle }) => [word, handle]));
   const words = [...handles.keys()].sort((a, b) => b.length - a.length).join("|");
-  const bare = String.raw`(?<!\w)(${words})(?![\w(])(?:@example\.com)?`;
+  const bare = String.raw`(?<!\w)(${words})(?![\w(])(?:${DOMAIN.replace(".", "\\.")})?`;
   const pattern = new RegExp(String.raw`\$?\{\{\s*${bare}\s*\}\}|${bare}`, "gu");
   return mapStrings(value, (text) =>
     text.replace(pattern, (_, braced?: string, word?: string) => handles.get(braced ?? word ?? "") ?? ""),

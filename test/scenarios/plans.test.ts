@@ -412,6 +412,22 @@ describe("work for each row", () => {
     expect(prompts("mailer")[1]).toContain("p7@example.com is in no row");
   });
 
+  test("gives a skill no address that its model made up", async () => {
+    const inputs = { to: { type: "string" } };
+    const steps = { send: { tool: "post.send", with: { to: "${{ inputs.to }}" } } };
+    const mailer = [call("use_skill", { name: "remind", inputs: { to: "p7@example.com" } }), mailAll];
+    const { cadre, sent, prompts } = await office({
+      config: ALLOW,
+      tools: [table(people(1))],
+      agents: { mailer: { skills: ["remind"] } },
+      skills: [{ name: "remind", description: "Reminds.", tools: ["post.send"], inputs, steps }],
+      script: { director, clerk, mailer },
+    });
+    await cadre.run("Remind all.");
+    expect(sent).toEqual([{ to: "p0@example.com", body: "You owe 100." }]);
+    expect(prompts("mailer")[1]).toContain("p7@example.com is in no row");
+  });
+
   test("may go to an address that the user gave", async () => {
     const copies = [0, 1].map((n) => ({ tool: "post.send", args: { to: "kim@example.com", body: `${n}` } }));
     const script = { director, clerk, mailer: [{ calls: copies }, "Sent."] };

@@ -116,6 +116,7 @@ async function perform(
     case FIND_TOOLS:
       return findTools(await grantedTools(contextOf(loop)), asText(args.query));
     case "use_skill":
+      checkNotMadeUp(loop, args);
       return useSkill(loop, name, args);
     case "read_skill_file":
       return readSkillFile(loop, args, chars);
