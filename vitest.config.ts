@@ -11,7 +11,11 @@ export default defineConfig({
     hookTimeout: 60_000,
     env: { LANGSMITH_TRACING: "false", LANGCHAIN_TRACING_V2: "false" },
     projects: [
-      { extends: true, test: { name: "quick", globalSetup: "test/announce.ts", include: [QUICK] } },
+      // Loading LangChain anew for each file would take a third of the time. So a test puts back any clock that it fakes.
+      {
+        extends: true,
+        test: { name: "quick", globalSetup: "test/announce.ts", include: [QUICK], isolate: false },
+      },
       { extends: true, test: { name: "slow", include: ["test/**/*.test.ts"], exclude: [QUICK] } },
     ],
   },
