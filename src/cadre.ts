@@ -36,6 +36,7 @@ import { rerun } from "./runs/rerun.js";
 import { signal } from "./runs/signal.js";
 import { type EventRange, eventsOf, streamOf } from "./runs/stream.js";
 import { show, summaryOf } from "./runs/view.js";
+import { warmUp } from "./runs/warm-up.js";
 import { openStore } from "./store/open.js";
 import { askUser } from "./tools/ask-user.js";
 import type { GivenTool } from "./tools/open.js";
@@ -136,6 +137,7 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
   }
 
   async function run(job: string | Job, carrying: RunOptions = {}): Promise<Run> {
+    warmUp(company.setup, job);
     const ready = await engine();
     const { id } = await createRun(ready, job, { here: true });
     return carry(ready, id, carrying);

@@ -1,9 +1,7 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { fileURLToPath } from "node:url";
 import { CadreError, messageOf } from "../core/errors.js";
-
-const PACKAGE_ROOT = fileURLToPath(new URL("../..", import.meta.url));
+import { packageFile } from "../servers/package.js";
 
 const IGNORED = [
   ".env",
@@ -16,9 +14,9 @@ const IGNORED = [
 ];
 
 function filesIn(folder: string): string[] {
-  return readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, withFileTypes: true })
+  return readdirSync(packageFile(folder), { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !entry.parentPath.endsWith("__pycache__"))
-    .map((entry) => relative(PACKAGE_ROOT, join(entry.parentPath, entry.name)));
+    .map((entry) => relative(packageFile(), join(entry.parentPath, entry.name)));
 }
 
 const starterFiles = () => [
@@ -39,7 +37,7 @@ export function copyStarter(dir: string): { created: string[]; kept: string[] } 
       mkdirSync(dirname(target), { recursive: true });
       // npm leaves a .gitignore out of a package, so there is none to copy.
       if (file === ".gitignore") writeFileSync(target, `${IGNORED.join("\n")}\n`, { flag: "wx" });
-      else copyFileSync(join(PACKAGE_ROOT, file), target, constants.COPYFILE_EXCL);
+      else copyFileSync(packageFile(file), target, constants.COPYFILE_EXCL);
     }
   } catch (cause) {
     const message = `Cannot write to ${dir} (${messageOf(cause)}). Name a folder that you can write to.`;

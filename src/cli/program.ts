@@ -1,7 +1,7 @@
-import { createRequire } from "node:module";
 import { inspect } from "node:util";
 import { Command, CommanderError } from "commander";
 import { errorCodes, failureOf } from "../core/errors.js";
+import { VERSION } from "../servers/package.js";
 import { Interruption } from "./action.js";
 import * as chat from "./commands/chat.js";
 import * as decide from "./commands/decide.js";
@@ -29,13 +29,12 @@ const termOf = (command: Command) =>
 
 /** Declares every command. What a command needs in order to work is loaded when it runs. */
 export function createProgram(): Command {
-  const { version } = createRequire(import.meta.url)("../../package.json");
   const program = new Command("cadre")
     .description("Runs an organisation of agents that a folder of plain files describes.")
     .option("--dir <folder>", "the organisation's folder (default: the current one)")
     .option("--json", "make stdout one JSON value")
     .option("--token <token>", "start and decide as this person (default: $CADRE_PERSON_TOKEN)")
-    .version(version, "-V, --version", "print the version")
+    .version(VERSION, "-V, --version", "print the version")
     .configureHelp({ showGlobalOptions: true, subcommandTerm: termOf })
     .configureOutput({ outputError() {} })
     .exitOverride();

@@ -1,7 +1,7 @@
 // Installs and builds a clone: `node src/cli/setup.mjs install | build | start [arguments]`.
 // It runs before anything is installed or compiled, so it is plain JavaScript.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const ROOT = join(import.meta.dirname, "../..");
@@ -31,10 +31,10 @@ function install({ dev }) {
 
 /** Leaves a file that has not changed alone, since a running server may be about to load it. */
 async function emit(options) {
-  const { build } = await import("esbuild");
-  const shared = { absWorkingDir: ROOT, format: "esm", target: "es2023", write: false };
+  const esbuild = await import("esbuild");
+  const shared = { absWorkingDir: ROOT, format: "esm", target: "es2023", write: false, metafile: true };
   // esbuild prints its own errors.
-  const { outputFiles } = await build({ ...shared, ...options }).catch((error) => {
+  const { outputFiles, metafile } = await esbuild.build({ ...shared, ...options }).catch((error) => {
     if (error.errors) process.exit(1);
     throw error;
   });
@@ -43,6 +43,7 @@ async function emit(options) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, contents);
   }
+  return metafile;
 }
 
 /** The programs that a run starts as processes of their own. */
@@ -64,7 +65,6 @@ function bundleServers() {
     entryPoints: PROGRAMS,
     outbase: "src",
     outdir: "dist",
-    // As deep as the servers' own files, so that a path from `import.meta.url` leads to the same place.
     chunkNames: "servers/chunks/[name]-[hash]",
     platform: "node",
     charset: "utf8",
@@ -85,9 +85,39 @@ function bundleConsole() {
   });
 }
 
+/** A chunk is named by its content, so an earlier build's would pile up and be packed. */
+function removeStaleChunks({ outputs }) {
+  const folder = "dist/servers/chunks";
+  for (const name of readdirSync(join(ROOT, folder)))
+    if (!(`${folder}/${name}` in outputs)) rmSync(join(ROOT, folder, name), { force: true });
+}
+
+/** The packages that are copied into a bundle ask for their licences to go with them. */
+function writeLicences(folder, { inputs }) {
+  const packages = Object.keys(inputs).flatMap(
+    (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+  );
+  const texts = [...new Set(packages)].sort().flatMap((path) =>
+    readdirSync(join(ROOT, path))
+      .filter((name) => /^licen[cs]e/i.test(name))
+      .map(
+        (name) =>
+          `# ${path.split("node_modules/").at(-1)}\n\n${readFileSync(join(ROOT, path, name), "utf8")}`,
+      ),
+  );
+  writeFileSync(join(ROOT, folder, "LICENCES.txt"), texts.join("\n"));
+}
+
+async function build({ dev }) {
+  const [, servers, page] = await Promise.all([compile(), bundleServers(), dev && bundleConsole()]);
+  removeStaleChunks(servers);
+  writeLicences("dist/servers", servers);
+  if (page) writeLicences("dist/console", page);
+}
+
 const [task] = process.argv.splice(2, 1);
 // The console's libraries are development tools, and `serve` is the only command that shows it.
 const dev = task !== "start" || process.argv.includes("serve", 2);
 install({ dev });
-if (task !== "install") await Promise.all([compile(), bundleServers(), dev && bundleConsole()]);
+if (task !== "install") await build({ dev });
 if (task === "start") await import("../../dist/cli/start.js");

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import {
@@ -17,6 +16,7 @@ import type { Cadre } from "../api.js";
 import { isCadreError, messageOf, suggest } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { ADMINISTRATOR, demandRole, hasRole, type Identity, type Role, startedBy } from "../core/people.js";
+import { VERSION } from "../servers/package.js";
 import { annotationsOf } from "./annotations.js";
 import { type Caller, collect, ownRun, runIdFor, start } from "./calls.js";
 import { offersOf, readArguments, schemaOf } from "./offers.js";
@@ -83,9 +83,8 @@ export function createServer(
   cadre: Cadre,
   { waitMs = DEFAULT_WAIT_MS, personToken, onProblem }: McpOptions = {},
 ): Server {
-  const { version } = createRequire(import.meta.url)("../../package.json");
   const server = new Server(
-    { name: "cadre", version },
+    { name: "cadre", version: VERSION },
     {
       capabilities: { tools: {}, prompts: {}, resources: { listChanged: true } },
       instructions: INSTRUCTIONS,

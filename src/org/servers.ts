@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { toMs } from "../core/duration.js";
 import { suggest } from "../core/errors.js";
@@ -7,6 +6,7 @@ import { isObject, type Json, mapStrings } from "../core/json.js";
 import type { Path } from "../core/references.js";
 import type { Env, ServerSettings } from "../core/settings.js";
 import { bundledServers } from "../servers/catalog.js";
+import { packageFile } from "../servers/package.js";
 import type { Document, Documents } from "./document.js";
 import { readOAuth } from "./oauth.js";
 import { serverSchema } from "./schemas.js";
@@ -134,7 +134,7 @@ function serverOf(
 }
 
 function bundled(dir: string, env: Env): [string, ServerSettings][] {
-  const main = fileURLToPath(new URL("../../dist/servers/main.js", import.meta.url));
+  const main = packageFile("dist/servers/main.js");
   return Object.entries(bundledServers).map(([name, server]) => {
     const own = withoutNulls(Object.fromEntries(server.variables.map((key) => [key, env[key] || null])));
     const missing = server.missing(own);

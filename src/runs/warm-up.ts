@@ -1,6 +1,7 @@
 import { toolName } from "../core/permissions.js";
 import type { Steps } from "../core/plan.js";
-import type { ActiveRun } from "../journal/context.js";
+import type { Job } from "../core/run.js";
+import type { Setup } from "./company.js";
 
 const toolsIn = (steps: Steps = {}): string[] =>
   Object.values(steps).flatMap((step) => {
@@ -9,11 +10,11 @@ const toolsIn = (steps: Steps = {}): string[] =>
   });
 
 /**
- * Starts the bundled servers that a graph is sure to call, side by side and while LangGraph loads.
+ * Starts the bundled servers that a graph is sure to call, side by side and while the store and LangGraph load.
  * A user's server may do something as it starts, so it waits for its first call.
  */
-export function warmUp({ job, organisation, settings, tools }: ActiveRun): void {
-  if (job.graph === undefined || job.planOnly) return;
+export function warmUp({ organisation, settings, tools }: Setup, job: string | Job): void {
+  if (typeof job === "string" || job?.graph === undefined || job.planOnly) return;
   const bundled = toolsIn(organisation.graphs[job.graph]?.steps).filter(
     (tool) => settings.servers[tool.split(".")[0] ?? ""]?.bundled,
   );

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import type { z } from "zod";
+import { VERSION } from "./package.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -61,7 +62,7 @@ export class PassingFault extends Error {
 }
 
 export function newServer(name: string): McpServer {
-  return new McpServer({ name: `cadre-${name}`, version: "0.1.0" });
+  return new McpServer({ name: `cadre-${name}`, version: VERSION });
 }
 
 /**

@@ -9,6 +9,7 @@ import { alreadyDone } from "../effects/ledger.js";
 import type { ActiveRun, ContextWith } from "../journal/context.js";
 import { portablePath } from "../journal/files.js";
 import { keys } from "../journal/kinds.js";
+import { packageFile } from "../servers/package.js";
 import type { Brief, UnitContext } from "./brief.js";
 import { adviceOn, glimpse, shapeOf } from "./preview.js";
 import { standInsOf } from "./stand-ins.js";
@@ -34,8 +35,7 @@ export function render(
   values: object,
 ): string {
   const template =
-    templates.get(name) ??
-    liquid.parse(readFileSync(new URL(`../../src/units/prompts/${name}.md`, import.meta.url), "utf8"));
+    templates.get(name) ?? liquid.parse(readFileSync(packageFile(`src/units/prompts/${name}.md`), "utf8"));
   templates.set(name, template);
   // Liquid makes an error, with its stack, for each undefined value that a condition reads.
   const given = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value ?? null]));
@@ -94,7 +94,7 @@ function rowsFor({ run, agent }: UnitContext, brief: Brief) {
   const shape = input === undefined ? undefined : shapeOf(inputs[input] ?? null, run.results);
   if (!shape) return undefined;
   const loops = agent.mode === "loop" && !isLead(agent) && !agent.graph;
-  const row = standInsOf(brief, run.results).map(({ column, shown }) => [column, shown]);
+  const row = loops ? standInsOf(brief, run.results).map(({ column, shown }) => [column, shown]) : [];
   return {
     input,
     count: shape.count,

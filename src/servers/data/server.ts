@@ -54,6 +54,7 @@ export const createServer: CreateServer = async ({ dir, env }) => {
   const url = env.DATA_DATABASE_URL;
   const workers = new Workers();
   server.server.onclose = () => workers.close();
+  if (!url) workers.warmUp();
 
   const tables = url ? "" : await outline(folder);
 

@@ -1,11 +1,11 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import pLimit from "p-limit";
+import { packageFile } from "../package.js";
 import { type Answer, QUERY_TIMEOUT_MS, type Schema } from "./query.js";
 import type { Job, Progress } from "./worker.js";
 
-// The compiled file, whether this module runs from src/ or from dist/.
-const WORKER = new URL("../../../dist/servers/data/worker.js", import.meta.url);
+const WORKER = packageFile("dist/servers/data/worker.js");
 const PATIENCE_MS = 1000;
 
 /** SQLite cannot be interrupted from Node, even in a thread, so it runs in processes that can be killed. */
@@ -21,9 +21,7 @@ export class Workers {
       signal.throwIfAborted();
       const worker = this.#take();
       const outcome = await ask(worker, job, signal);
-      this.#idle.add(worker);
-      worker.unref();
-      worker.channel?.unref();
+      this.#rest(worker);
       if ("error" in outcome) throw new Error(outcome.error);
       return outcome.result as Result;
     });
@@ -32,8 +30,19 @@ export class Workers {
     return result;
   }
 
+  /** Starts a process ahead of the first job. If it cannot start, that job tries again and says why. */
+  warmUp(): void {
+    this.#rest(this.#take().once("error", () => {}));
+  }
+
   close(): void {
     for (const worker of this.#idle) worker.kill();
+  }
+
+  #rest(worker: ChildProcess): void {
+    this.#idle.add(worker);
+    worker.unref();
+    worker.channel?.unref();
   }
 
   #take(): ChildProcess {

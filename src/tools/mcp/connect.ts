@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import {
   Client,
   type FetchLike,
@@ -10,6 +9,7 @@ import {
 import { CadreError, isCadreError } from "../../core/errors.js";
 import type { ServerSettings, Settings } from "../../core/settings.js";
 import { untilAborted } from "../../models/deadline.js";
+import { VERSION } from "../../servers/package.js";
 import type { Child } from "../child.js";
 import type { Account } from "../oauth/account.js";
 import { Connection } from "./connection.js";
@@ -131,10 +131,9 @@ async function handshake(
   timeout: number,
   signal: AbortSignal,
 ): Promise<Connection> {
-  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
   const changes = { autoRefresh: false, debounceMs: 0, onChanged: () => connection.toolsChanged() };
   const client = new Client(
-    { name: "cadre", version },
+    { name: "cadre", version: VERSION },
     {
       versionNegotiation: { mode },
       capabilities: { elicitation: { form: {}, url: {} } },

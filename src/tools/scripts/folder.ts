@@ -2,15 +2,13 @@ import { copyFile, mkdir, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve, sep } from "node:path";
 import { CadreError } from "../../core/errors.js";
 import type { Skill } from "../../core/organisation.js";
-
-// The shims are not compiled, so they are found in src/ from dist/ too.
-const SHIMS = new URL("../../../src/tools/scripts/", import.meta.url);
+import { packageFile } from "../../servers/package.js";
 
 /** Lays a skill's files in `root`/skill, ready to run, and gives the command line that runs its entry. */
 export async function layOut(skill: Skill, entry: string, root: string): Promise<string[]> {
   const python = entry.endsWith(".py");
   const shim = python ? "shim.py" : "shim.mjs";
-  await copyFile(new URL(shim, SHIMS), join(root, shim));
+  await copyFile(packageFile("src/tools/scripts", shim), join(root, shim));
   await writeFile(join(root, "package.json"), '{"type":"module"}');
   const folder = join(root, "skill");
   for (const [name, base64] of Object.entries(skill.files)) {
