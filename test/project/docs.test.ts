@@ -11,7 +11,7 @@ import { ROOT, starterFolder } from "../starter/starter.js";
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 const DOCS = readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
-const PAGES = ["README.md", ...DOCS];
+const PAGES = ["README.md", "bench/README.md", ...DOCS];
 const prose = (page: string) => read(page).replace(/^```.*?^```/gms, "");
 
 const anchorsOf = (page: string) =>

@@ -64,7 +64,7 @@ test("writes the file that the manual shows, which does the same work with no mo
   const choice = { cron: "0 8 * * 1", timezone: "Europe/Berlin" };
   const job = { request: "Mail Ada the stock.", id: "first" };
   const week = await saved(weekly(), table().options, job, choice);
-  expect(readFileSync("docs/schedules.md", "utf8")).toContain(`\`\`\`yaml\n${week.text}\`\`\``);
+  expect(readFileSync("docs/routines.md", "utf8")).toContain(`\`\`\`yaml\n${week.text}\`\`\``);
   expect(week.frozen).toEqual([
     'mail: to = "ada@example.com"',
     `mail: body = "Stock:\\n${ref("steps.stock.text")}"`,

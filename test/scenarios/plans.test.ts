@@ -417,13 +417,12 @@ describe("work for each row", () => {
     const steps = { send: { tool: "post.send", with: { to: "${{ inputs.to }}" } } };
     const mailer = [call("use_skill", { name: "remind", inputs: { to: "p7@example.com" } }), mailAll];
     const { cadre, sent, prompts } = await office({
-      config: ALLOW,
       tools: [table(people(1))],
       agents: { mailer: { skills: ["remind"] } },
-      skills: [{ name: "remind", description: "Reminds.", tools: ["post.send"], inputs, steps }],
+      skills: [{ name: "remind", description: "Reminds.", inputs, steps }],
       script: { director, clerk, mailer },
     });
-    await cadre.run("Remind all.");
+    await cadre.run({ request: "Remind all.", yes: true });
     expect(sent).toEqual([{ to: "p0@example.com", body: "You owe 100." }]);
     expect(prompts("mailer")[1]).toContain("p7@example.com is in no row");
   });
