@@ -1,4 +1,5 @@
 import type { Cadre, RunOptions, Service } from "./api.js";
+import { named, parsed } from "./core/calls.js";
 import { nowSchema } from "./core/clock.js";
 import { CadreError, suggest } from "./core/errors.js";
 import { limitsSchema } from "./core/limits.js";
@@ -23,7 +24,7 @@ import { openRoutines } from "./routines/routines.js";
 import { routineTools } from "./routines/tools.js";
 import { defaultModel, listTools, unconfigured } from "./runs/check.js";
 import { Company } from "./runs/company.js";
-import { createRun, named, parsed } from "./runs/create.js";
+import { createRun } from "./runs/create.js";
 import { decide, prepare } from "./runs/decide.js";
 import { announceQueued, createEngine, drain, type Engine, rowOf } from "./runs/engine.js";
 import { type Carrying, cancel, carryOn } from "./runs/follow.js";

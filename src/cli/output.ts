@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { spelt, UNSAFE } from "../core/escape.js";
+import { spelt, UNSAFE } from "../core/invisible.js";
 
 /** `text` with nothing in it that a terminal would obey. */
 export function plain(text: string): string {

@@ -127,6 +127,7 @@ function CurrentPage({ overview }: { overview: Loaded<Overview> }) {
       return <RunsPage filter={query} graphs={overview.data?.graphs ?? []} />;
     case "inbox":
       return <InboxPage />;
+    // People may have kept a link to this address.
     case "schedules":
     case "routines":
       return withOverview(({ graphs, warnings }) => {

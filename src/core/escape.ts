@@ -27,5 +27,3 @@ export function escapeValue(value: unknown, within: Within = "words", keepsBlock
   );
   return lines.join(within === "line" ? " " : "\n");
 }
-
-export { spelt, UNSAFE } from "./invisible.js";

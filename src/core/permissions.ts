@@ -37,6 +37,10 @@ export function toolName(written: string): string {
   return server ? `${server}.${tool ?? "*"}` : written;
 }
 
+/** Whether a pattern can fit some tool of this server. */
+export const reachesServer = (pattern: string, server: string): boolean =>
+  pattern.startsWith(`${server}.`) || matchesTool([pattern], `${server}.`);
+
 export function matchesTool(patterns: readonly string[], tool: string): boolean {
   return patterns.some((pattern) => fits(toolName(pattern), tool));
 }

@@ -1,13 +1,12 @@
 import { isObject, type Json, type JsonObject } from "./json.js";
+import { resolveRef } from "./schema-repair.js";
 
 /** A schema, and every schema that it refers to or offers as an alternative. */
 export function choicesOf(schema: Json | undefined, root: JsonObject, seen = new Set<Json>()): JsonObject[] {
   if (!isObject(schema) || seen.has(schema)) return [];
   seen.add(schema);
   const { $ref, anyOf, oneOf, allOf } = schema;
-  const steps = typeof $ref === "string" && $ref.startsWith("#") ? $ref.split("/").slice(1) : undefined;
-  const target = steps?.reduce<Json | undefined>((at, key) => (at as JsonObject | undefined)?.[key], root);
-  const others = [target, anyOf, oneOf, allOf].flat();
+  const others = [resolveRef(root, $ref), anyOf, oneOf, allOf].flat();
   return [schema, ...others.flatMap((other) => choicesOf(other, root, seen))];
 }
 

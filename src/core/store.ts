@@ -194,9 +194,12 @@ export interface Store {
   /** With a prefix, only the keys that start with it. */
   records(runId: string, prefix?: string): Promise<Map<string, Json>>;
   result(runId: string, id: string): Promise<string | undefined>;
-  /** In the order in which they were first written; likewise `pending`, which includes decided items. */
-  /** Effects with large arguments are read one at a time, and each is replaced by what `lighten` makes of it. */
+  /**
+   * In the order in which they were first written. Those with large arguments are read one at a time, and each is
+   * replaced by what `lighten` makes of it.
+   */
   effects(runId: string, lighten?: (large: EffectRow) => EffectRow): Promise<EffectRow[]>;
+  /** In the order in which they were raised, decided ones included. */
   pending(runId: string): Promise<PendingRow[]>;
   findPending(id: string): Promise<PendingRow | undefined>;
   /** Oldest first, each with its record of that key. */

@@ -72,3 +72,7 @@ export function factsOf(run: Run) {
   const ending = { ...(outcome && { outcome }), ...(reason && { reason }), ...(error && { error }) };
   return { runId: id, status, ...ending, changes: changesOf(run), files, usage };
 }
+
+/** A time for a reader whose zone is not known. */
+export const utc = (time: string | number): string =>
+  `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;

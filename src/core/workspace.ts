@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { LONGEST_TIMER_MS, toMs } from "./duration.js";
 import type { Skill } from "./organisation.js";
 import type { ScriptGrant, Settings } from "./settings.js";
 
@@ -59,6 +60,10 @@ export function grantOf({ grants = {} }: Settings["scripts"], names: string[]): 
     variables: given.flatMap(({ variables = [] }) => variables),
   };
 }
+
+/** How long one script or command may run. */
+export const scriptTimeoutMs = ({ timeout = "5m" }: Settings["scripts"]): number =>
+  Math.min(toMs(timeout), LONGEST_TIMER_MS);
 
 export const isTrusted = ({ trust }: Settings["scripts"], names: string[]): boolean =>
   trust.some((name) => name === "*" || names.includes(name));

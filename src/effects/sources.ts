@@ -1,5 +1,5 @@
 // The MCP servers behind some tools, as things whose outages a run waits out.
-import { matchesTool } from "../core/permissions.js";
+import { reachesServer } from "../core/permissions.js";
 import type { Settings } from "../core/settings.js";
 import type { ContextWith } from "../journal/context.js";
 import { type OutageContext, outlast, type Source } from "../journal/outage.js";
@@ -7,7 +7,7 @@ import { type OutageContext, outlast, type Source } from "../journal/outage.js";
 /** The longest name first, since `a.b.c` belongs to the server `a.b` if there is one. */
 const serversBehind = ({ servers }: Settings, patterns: readonly string[]): string[] =>
   Object.keys(servers)
-    .filter((name) => patterns.some((each) => each.startsWith(`${name}.`) || matchesTool([each], `${name}.`)))
+    .filter((name) => patterns.some((each) => reachesServer(each, name)))
     .sort((a, b) => b.length - a.length);
 
 function addressOf({ servers }: Settings, name: string): unknown {

@@ -8,8 +8,9 @@ import {
   workspacePath,
 } from "../core/workspace.js";
 import type { ContextWith, StepContext } from "../journal/context.js";
-import { attachedFiles, runFolder } from "../journal/files.js";
+import { attachedFiles } from "../journal/files.js";
 import { ROOT_SCOPE } from "../journal/scope.js";
+import { runFolder } from "../journal/versions.js";
 
 export type WorkspaceContext = ContextWith<"id" | "job" | "organisation" | "settings" | "records"> &
   Pick<StepContext, "skills">;

@@ -1,7 +1,7 @@
 import { type BaseMessageLike, coerceMessageLikeToMessage } from "@langchain/core/messages";
+import { wrongCall } from "../core/calls.js";
 import { isObject, shorten } from "../core/json.js";
 import type { Job } from "../core/run.js";
-import { wrongCall } from "../runs/create.js";
 import { HISTORY_CHARS, HISTORY_RUNS } from "../runs/open-run.js";
 
 interface Turn {

@@ -1,12 +1,13 @@
 import { AsyncResource } from "node:async_hooks";
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
+import { wrongCall } from "../core/calls.js";
 import { isCadreError, messageOf } from "../core/errors.js";
 import type { RunEvent } from "../core/events.js";
 import { hashText } from "../core/json.js";
 import { hasEnded, type Job, type Run } from "../core/run.js";
 import { pause } from "../journal/retry.js";
 import { withHostContext } from "../runs/context.js";
-import { createRun, wrongCall } from "../runs/create.js";
+import { createRun } from "../runs/create.js";
 import { decide } from "../runs/decide.js";
 import type { Engine } from "../runs/engine.js";
 import { type Carrying, carryOn } from "../runs/follow.js";

@@ -1,9 +1,9 @@
 import { AsyncResource } from "node:async_hooks";
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
 import { z } from "zod";
+import { parsed, wrongCall } from "../core/calls.js";
 import { isObject } from "../core/json.js";
 import { decisionSchema, type Pending, type Run } from "../core/run.js";
-import { parsed, wrongCall } from "../runs/create.js";
 
 /** The value of the interrupt that a host gets while runs wait. */
 export interface CadreInterrupt {

@@ -1,10 +1,10 @@
 import { AIMessage } from "@langchain/core/messages";
 import { AsyncLocalStorageProviderSingleton as ambient } from "@langchain/core/singletons";
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
+import { wrongCall } from "../core/calls.js";
 import { hashValue } from "../core/json.js";
 import type { Job, Run } from "../core/run.js";
 import { answerOf, factsOf } from "../core/wording.js";
-import { wrongCall } from "../runs/create.js";
 import type { Engine } from "../runs/engine.js";
 import { lastRequest, withConversation } from "./conversation.js";
 import { runInHost } from "./host.js";

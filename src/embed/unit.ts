@@ -1,6 +1,7 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type * as LangGraph from "@langchain/langgraph";
 import { z } from "zod";
+import { parsed } from "../core/calls.js";
 import type { AnswerDelta, RunEvent } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
 import type { Agent } from "../core/organisation.js";
@@ -9,7 +10,6 @@ import type { Job, Run } from "../core/run.js";
 import type { CallerContext } from "../core/watch.js";
 import type { Company } from "../runs/company.js";
 import { withHostContext } from "../runs/context.js";
-import { parsed } from "../runs/create.js";
 import type { Engine } from "../runs/engine.js";
 import type { Carrying } from "../runs/follow.js";
 import { streamOf } from "../runs/stream.js";
@@ -39,7 +39,7 @@ const briefSchema = z.strictObject(
 type Brief = { task: string; inputs?: JsonObject; context?: JsonObject };
 
 /** `context` is treated as a host graph's is, so a node can pass its own config on. */
-type CallOptions = Omit<Carrying, "reopening" | "hostContext"> & { context?: CallerContext };
+type CallOptions = Omit<Carrying, "reopening" | "hostContext" | "unattended"> & { context?: CallerContext };
 
 /** An agent as something to call. */
 export interface Unit {

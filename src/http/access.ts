@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import type { Cadre } from "../api.js";
+import { bearerIn, isSecret } from "../core/bearer.js";
 import { isCadreError } from "../core/errors.js";
 import { ADMINISTRATOR, type Identity } from "../core/people.js";
 import { refuse } from "./guards.js";
@@ -12,12 +12,7 @@ declare module "hono" {
 }
 
 export const bearerOf = (context: Context): string | undefined =>
-  /^Bearer +(.+)$/i.exec(context.req.header("Authorization") ?? "")?.[1];
-
-const digest = (text: string) => createHash("sha256").update(text).digest();
-
-export const isToken = (given: string, token: string): boolean =>
-  timingSafeEqual(digest(given), digest(token));
+  bearerIn(context.req.header("Authorization"));
 
 /**
  * Lets in the administrator's token and people's own, and says in `who` which it was. With `setToken`, it also lets
@@ -25,7 +20,7 @@ export const isToken = (given: string, token: string): boolean =>
  */
 export function signedIn({ people }: Cadre, token: string, setToken?: string): MiddlewareHandler {
   const isAdministrator = async (given: string) =>
-    isToken(given, token) || (setToken !== undefined && (await people.sessions.holds(given, setToken)));
+    isSecret(given, token) || (setToken !== undefined && (await people.sessions.holds(given, setToken)));
   return async (context, next) => {
     const turnAway = (message: string) => {
       context.header("WWW-Authenticate", "Bearer");

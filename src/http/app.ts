@@ -9,6 +9,7 @@ import { eventRoutes } from "./events.js";
 import { fileRoute } from "./files.js";
 import { ownSiteOnly, refuse, smallBodiesOnly } from "./guards.js";
 import { linkPages } from "./link.js";
+import { memoryRoutes } from "./memory.js";
 import { openApiDocument } from "./openapi.js";
 import { organisationRoutes } from "./organisation.js";
 import { pendingRoutes } from "./pending.js";
@@ -16,6 +17,7 @@ import { healthRoute, probeRoutes } from "./probes.js";
 import type { Route } from "./route.js";
 import { runRoutes } from "./runs.js";
 import { scheduleRoutes } from "./schedules.js";
+import { serverRoutes } from "./servers.js";
 import { sessionRoutes } from "./session.js";
 import { consoleShell } from "./shell.js";
 import { spendingRoute } from "./spending.js";
@@ -41,6 +43,8 @@ export function createApp(
     fileRoute(cadre),
     ...sessionRoutes(cadre, token, setToken),
     ...pendingRoutes(cadre),
+    ...serverRoutes(cadre),
+    ...memoryRoutes(cadre),
     ...organisationRoutes(cadre, service),
     ...scheduleRoutes(cadre, report),
     spendingRoute(cadre),

@@ -1,10 +1,12 @@
 // The page of one item, as plain HTML and forms, so that it works in any phone's mail program.
+
 import { basename } from "node:path";
 import { html, raw } from "hono/html";
 import type { LinkedItem } from "../api.js";
-import { spelt } from "../core/escape.js";
+import { spelt } from "../core/invisible.js";
 import { asText, hashValue, type JsonObject, shorten } from "../core/json.js";
 import type { BoundFile, Pending } from "../core/run.js";
+import { utc } from "../core/wording.js";
 import { fileKey, filesOf } from "./files.js";
 import { LINK_STYLE } from "./link-style.js";
 
@@ -18,8 +20,6 @@ interface Refused {
 
 const REQUEST_CHARS = 300;
 const INLINE_CHARS = 80;
-
-const utc = (iso: string) => `${iso.slice(0, 16).replace("T", " ")} UTC`;
 
 // Under the server's own policy of no referrer, a browser would post the forms with the origin "null".
 const frame = (title: string, body: Page) => html`<!doctype html>

@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Cadre } from "../api.js";
+import { wrongCall } from "../core/calls.js";
 import { CadreError, errorCodes, isCadreError } from "../core/errors.js";
 import { LINK_PATH } from "../core/people.js";
 import { type Decision, decisionSchema, type Pending } from "../core/run.js";
@@ -10,8 +11,6 @@ import { itemPage, messagePage, type Page } from "./link-page.js";
 import { LINK_POLICY } from "./policies.js";
 import { checked } from "./route.js";
 
-const wrong = (message: string) => new CadreError("invalid_call", message);
-
 /** The decision that a form stands for. `item` is what the page showed, or else the decision is refused anyway. */
 function decisionIn(form: URLSearchParams, { items = [] }: Pending): Decision {
   const action = form.get("action");
@@ -20,14 +19,14 @@ function decisionIn(form: URLSearchParams, { items = [] }: Pending): Decision {
     const ticked = new Set(form.getAll("row"));
     const except = items.flatMap(({ id }, index) => (ticked.has(id) ? [] : index + 1));
     if (items.length > 0 && except.length === items.length)
-      throw wrong("Tick at least one call, or reject them all.");
+      throw wrongCall("Tick at least one call, or reject them all.");
     return { action, except };
   }
   if (action === "reject") return { action, reason: text("reason") };
   if (action === "revise") return { action, feedback: text("feedback") ?? "" };
   if (action === "settle") return checked(decisionSchema, { action, outcome: text("outcome") });
   if (action === "answer" && text("answer")) return { action, answer: text("answer") ?? "" };
-  throw wrong(action === "answer" ? "Give an answer." : "Choose what to do with one of the buttons.");
+  throw wrongCall(action === "answer" ? "Give an answer." : "Choose what to do with one of the buttons.");
 }
 
 const CONFIRMATIONS: Record<Decision["action"], [string, string]> = {

@@ -1,16 +1,10 @@
 import { basename } from "node:path";
-import { z } from "zod";
 import type { Cadre, Service } from "../api.js";
-import { scheduleStatusSchema } from "../core/routine.js";
-import { memoryRoutes } from "./memory.js";
 import { type Route, route } from "./route.js";
 import { overviewSchema } from "./schemas.js";
-import { serverRoutes } from "./servers.js";
 
 export function organisationRoutes(cadre: Cadre, service: Service): Route[] {
   return [
-    ...serverRoutes(cadre),
-    ...memoryRoutes(cadre),
     route(
       {
         name: "getOrganisation",
@@ -32,16 +26,6 @@ export function organisationRoutes(cadre: Cadre, service: Service): Route[] {
           ...(await cadre.check()),
         });
       },
-    ),
-    route(
-      {
-        name: "listSchedules",
-        method: "get",
-        path: "/api/schedules",
-        summary: "Schedules, with their next and latest slots.",
-        reply: z.array(scheduleStatusSchema),
-      },
-      () => cadre.schedules(),
     ),
   ];
 }

@@ -29,10 +29,9 @@ export function probeRoutes(service: Service): Route[] {
         reply: okSchema,
       },
       async () => {
-        // Asked together, the two share one probe of the store.
-        const [ready, hindrance] = await Promise.all([service.ready(), service.hindrance()]);
-        if (ready) return OK;
-        throw new CadreError("store_failed", hindrance ?? "The process cannot do work.");
+        const hindrance = await service.hindrance();
+        if (hindrance === undefined) return OK;
+        throw new CadreError("store_failed", hindrance);
       },
     ),
     route(

@@ -17,6 +17,16 @@ export function scheduleRoutes(cadre: Cadre, report: (error: unknown) => void): 
   return [
     route(
       {
+        name: "listSchedules",
+        method: "get",
+        path: "/api/schedules",
+        summary: "Schedules, with their next and latest slots.",
+        reply,
+      },
+      () => cadre.schedules(),
+    ),
+    route(
+      {
         name: "setSchedule",
         method: "put",
         path: "/api/schedules/{graph}",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Cadre } from "../api.js";
-import { bearerOf, isToken } from "./access.js";
+import { isSecret } from "../core/bearer.js";
+import { bearerOf } from "./access.js";
 import { type Route, route } from "./route.js";
 
 /** `setToken` is the server's token if somebody set it, and is empty if the server made it up. */
@@ -16,7 +17,7 @@ export function sessionRoutes({ people }: Cadre, token: string, setToken: string
         reply: z.object({ token: z.string().optional() }),
       },
       async ({ context }) =>
-        isToken(bearerOf(context) ?? "", token) ? { token: await people.sessions.open(setToken) } : {},
+        isSecret(bearerOf(context) ?? "", token) ? { token: await people.sessions.open(setToken) } : {},
     ),
     route(
       {

@@ -41,7 +41,7 @@ export interface ActiveRun extends Watched {
   writer: Writer;
   records: Records;
   results: Results;
-  /** By key. Only `effects/` reads and writes them. */
+  /** By key. Only `effects/` writes them. */
   effects: Map<string, EffectRow>;
   inbox: Inbox;
   budget: Budget;

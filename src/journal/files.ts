@@ -18,8 +18,6 @@ import {
   versionOf,
 } from "./versions.js";
 
-export { portablePath, runFolder };
-
 type Run = Pick<
   ActiveRun,
   "id" | "job" | "organisation" | "settings" | "store" | "writer" | "records" | "redact"

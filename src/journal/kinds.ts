@@ -63,10 +63,7 @@ export interface PromptRecord {
   tools: string[];
 }
 
-export type RecordedReply = Omit<ModelReply, "usage" | "model" | "provider"> & {
-  /** Why a tool call that the reply wrote as text must be sent back. */
-  fault?: string;
-};
+export type RecordedReply = Omit<ModelReply, "usage" | "model" | "provider">;
 
 /** What an employee's loop, or a skill that failed, was given. Skills are learnt from it. */
 export interface BriefRecord {

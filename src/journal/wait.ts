@@ -1,7 +1,7 @@
 /*
  * The one durable wait. Work that cannot go on throws a halt, and holds no process. When a decision or a time
  * comes, the work runs again from its records, reaches the same wait, and this time gets past it.
- * To wait for something else, such as an outside event, add a kind of item and have that event decide it.
+ * `signals.ts` waits for an outside event in the same way.
  */
 
 import { hashValue, type Json } from "../core/json.js";

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { CadreError } from "../core/errors.js";
+import { parsed } from "../core/calls.js";
 import { isRequired } from "../core/inputs.js";
 import type { JsonObject } from "../core/json.js";
 import { type Agent, type Graph, isLead, type Organisation } from "../core/organisation.js";
@@ -24,12 +24,6 @@ export function schemaOf(schema: z.ZodObject, io: "input" | "output" = "input"):
   return rest as Tool["inputSchema"];
 }
 
-export function readArguments<T>(schema: z.ZodType<T>, args: JsonObject): T {
-  const { data, error } = schema.safeParse(args);
-  if (error) throw new CadreError("invalid_call", z.prettifyError(error).replaceAll("✖ ", ""));
-  return data;
-}
-
 // Only these arguments reach a job. With `yes` a model could approve its own writes, and with `context` pose as a user.
 const requestSchema = z.strictObject({
   request: z.string().describe("What to do, in full, with every name, number and address that it needs."),
@@ -51,7 +45,7 @@ function agentOffer({ name, description }: Agent): Offer {
     },
     step: { agent: name, task: "" },
     jobFor(args) {
-      const { request, inputs, thread } = readArguments(requestSchema, args);
+      const { request, inputs, thread } = parsed(requestSchema, args);
       return { agent: name, request, inputs: inputs as Job["inputs"], thread: thread && OWN + thread };
     },
   };

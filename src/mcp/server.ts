@@ -13,13 +13,14 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import type { Cadre } from "../api.js";
+import { parsed } from "../core/calls.js";
 import { isCadreError, messageOf, suggest } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { ADMINISTRATOR, demandRole, hasRole, type Identity, type Role, startedBy } from "../core/people.js";
 import { VERSION } from "../servers/package.js";
 import { annotationsOf } from "./annotations.js";
 import { type Caller, collect, ownRun, runIdFor, start } from "./calls.js";
-import { offersOf, readArguments, schemaOf } from "./offers.js";
+import { offersOf, schemaOf } from "./offers.js";
 import { offerPrompts } from "./prompts.js";
 import { progressLine, reportOf, reportSchema, reportToCadre } from "./report.js";
 import { offerResources } from "./resources.js";
@@ -109,7 +110,7 @@ export function createServer(
     const fromCadre = typeof timeoutMs === "number";
     // Another Cadre says how long it waits, and would cancel the run after that.
     const caller = callerOf(extra, fromCadre ? 0.8 * timeoutMs : waitMs);
-    const id = () => ownRun(readArguments(idSchema, args).id);
+    const id = () => ownRun(parsed(idSchema, args).id);
     if (name === "get_run") return reportOf(known(await collect(cadre, id(), caller)));
     if (name === "cancel_run") return { ...reportOf(await cadre.cancel(id())), isError: false };
 

@@ -1,20 +1,8 @@
-import { setMaxListeners } from "node:events";
+import { untilAborted } from "../core/abort.js";
 import { type Duration, LONGEST_TIMER_MS, toMs } from "../core/duration.js";
 import { CadreError } from "../core/errors.js";
 
 export const DEFAULT_TIMEOUT = "5m";
-
-/** Settles as `work` does, or rejects with the signal's reason without waiting for it. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  // Any number of calls may share a signal, and past ten Node would warn of a leak.
-  setMaxListeners(Number.POSITIVE_INFINITY, signal);
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}
 
 /**
  * Runs one model call under a time limit. `work` gets a signal of its own, since the SDKs leave

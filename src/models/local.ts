@@ -1,9 +1,10 @@
 import { basename } from "node:path";
+import { untilAborted } from "../core/abort.js";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
 import type { Model } from "../core/model.js";
 import type { ModelSettings, Settings } from "../core/settings.js";
 import { toolNames } from "../core/tool-names.js";
-import { untilAborted, withDeadline } from "./deadline.js";
+import { withDeadline } from "./deadline.js";
 import { type Engine, loadEngine } from "./engine.js";
 import { localPrompt, readLocalCalls } from "./local-prompt.js";
 import { readReply } from "./reply.js";

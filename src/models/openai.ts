@@ -155,7 +155,7 @@ const isCommentary = (item: object) => "phase" in item && item.phase === "commen
 
 export class ResponsesModel extends ChatOpenAIResponses<CallOptions> {
   constructor(own: Fields) {
-    // The conversation is kept in our checkpoints and not by the endpoint, whose tools are strict unless told otherwise.
+    // The conversation is kept in the run's records and not by the endpoint, whose tools are strict unless told otherwise.
     super({ ...own, zdrEnabled: true, supportsStrictToolCalling: false });
   }
 

@@ -1,8 +1,8 @@
+import { untilAborted } from "../core/abort.js";
 import { CadreError } from "../core/errors.js";
 import { findJson } from "../core/find-json.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Model, ModelReply, ModelRequest } from "../core/model.js";
-import { untilAborted } from "./deadline.js";
 import { estimateUsage } from "./reply.js";
 import { textStream } from "./text-stream.js";
 

@@ -1,10 +1,9 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { RunEvent } from "../core/events.js";
-import type { RunStatus } from "../core/run.js";
-import { type RunStarted, type TurnWatcher, watchTurns } from "../fleet/turns.js";
+import { runStatusSchema } from "../core/run.js";
 import type { Engine } from "../runs/engine.js";
+import { type RunStarted, type TurnWatcher, watchTurns } from "./turns.js";
 
-const STATUSES: RunStatus[] = ["queued", "running", "waiting", "succeeded", "failed", "cancelled"];
 const SECONDS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600];
 const DEEPEST_QUEUE = 100_000;
 
@@ -26,7 +25,7 @@ function countWork(registry: Registry): (started: RunStarted) => TurnWatcher {
   const toolTime = timer("tool_call", "Time of tool calls.", ["tool"]);
   const pending = counter("pending", "Items that were put to a person.", ["kind"]);
   // A series that first appears at 1 shows no increase.
-  for (const status of STATUSES) if (status !== "running") turns.inc({ status }, 0);
+  for (const status of runStatusSchema.options) if (status !== "running") turns.inc({ status }, 0);
   for (const kind of ["approval", "question", "unknown_outcome"]) pending.inc({ kind }, 0);
 
   return (started) => {
@@ -90,7 +89,7 @@ export function openMetrics(engine: Engine): { text(): Promise<string>; close():
     inProgress.set(engine.driving.size);
     if (state) {
       const [counts, due] = state;
-      for (const status of STATUSES) runs.set({ status }, counts[status] ?? 0);
+      for (const status of runStatusSchema.options) runs.set({ status }, counts[status] ?? 0);
       depth.set(due.length);
     } else {
       runs.reset();

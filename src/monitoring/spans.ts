@@ -9,7 +9,7 @@ import {
 } from "@opentelemetry/api";
 import type { Failure } from "../core/errors.js";
 import type { RunEvent } from "../core/events.js";
-import type { TurnWatcher } from "../fleet/turns.js";
+import type { TurnWatcher } from "./turns.js";
 
 type Event<Type> = Extract<RunEvent, { type: Type }>;
 type SpanEnd = { at: string; status: string; error?: Failure };

@@ -12,10 +12,10 @@ import {
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { CadreError } from "../core/errors.js";
 import type { Env } from "../core/settings.js";
-import { watchTurns } from "../fleet/turns.js";
 import type { Engine } from "../runs/engine.js";
 import { proxyFor } from "../servers/remote/proxy.js";
 import { runAttributes, Spans } from "./spans.js";
+import { watchTurns } from "./turns.js";
 
 /** The time-out of an export, and so the longest that a collector which is down delays the end of a command. */
 const EXPORT_TIMEOUT_MS = 3000;

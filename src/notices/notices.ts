@@ -11,7 +11,7 @@ import type { Slot } from "../triggers/slots.js";
 import type { Timetable } from "../triggers/timetable.js";
 
 const MOST_LISTED = 10;
-const LINE_CHARS = 1000;
+export const LINE_CHARS = 1000;
 
 export type Notice = {
   /** Every process gives the same news the same key. The key of a run's notice starts with the run's id and a `/`. */

@@ -6,10 +6,10 @@ import { keys } from "../journal/kinds.js";
 import { readRecords } from "../journal/records.js";
 import type { Engine } from "../runs/engine.js";
 import type { Notice } from "./notices.js";
+import { LINE_CHARS } from "./notices.js";
 
 /** The collection of documents that holds, for each source, when its latest outage began and was last seen. */
 const OUTAGES = "outages";
-const LINE_CHARS = 1000;
 
 type Span = { version: 1; first: number; last: number };
 

@@ -1,4 +1,5 @@
 // The notices that go to one person, with a link of their own. They never go to `notify`'s shared receivers.
+
 import { join } from "node:path";
 import { isCadreError } from "../core/errors.js";
 import { escapeValue } from "../core/escape.js";
@@ -6,21 +7,19 @@ import { hashText, hashValue, shorten } from "../core/json.js";
 import { isAddressedTo, isAmong, type Person, remindersDue } from "../core/people.js";
 import type { Pending } from "../core/run.js";
 import type { PendingRow, RunRow } from "../core/store.js";
+import { utc } from "../core/wording.js";
 import { createLink, type LinkTarget, personNamed, readLink } from "../runs/credentials.js";
 import type { Engine } from "../runs/engine.js";
 import { itemOf, rowsOf } from "../runs/links.js";
 import { openItems } from "../runs/view.js";
 import { inert, type Sent } from "./channels.js";
 import type { Notice } from "./notices.js";
-
-const LINE_CHARS = 1000;
+import { LINE_CHARS } from "./notices.js";
 
 export const contactsOf = (person: Person | undefined): ("mail" | "slack")[] => [
   ...(person?.email ? ["mail" as const] : []),
   ...(person?.slack ? ["slack" as const] : []),
 ];
-
-const utc = (time: string | number) => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 
 /** Arguments are left out, since a mailbox is less guarded than the page that the link opens. */
 function noticeOf(row: RunRow, item: Pending, { name }: Person, mark: unknown, prefix = ""): Notice {

@@ -1,9 +1,9 @@
 import { parse } from "yaml";
 import { z } from "zod";
+import { conflict, parsed, wrongCall } from "../core/calls.js";
 import { jsonSchema, stepsSchema } from "../core/plan.js";
 import { loadOrganisation } from "../org/load.js";
 import { nameSchema } from "../org/schemas.js";
-import { conflict, parsed, wrongCall } from "../runs/create.js";
 import type { Engine } from "../runs/engine.js";
 import { readText, withChanges, writeChanges } from "./files.js";
 import { fileOf, isSavedFile } from "./save/file.js";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { issuesIn } from "../core/calls.js";
 import { CadreError, errorFrom, failureOf } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Message, Model, ModelReply, ModelRequest } from "../core/model.js";
@@ -70,7 +71,7 @@ export async function inquire<Reply, Made extends object>(
     const messages = redact([...opening, ...repair]);
     const reply = await ask(model, { agent, purpose: "prompt", messages, schema: wanted }, redact);
     const parsed = schema.safeParse(reply.value);
-    const made = parsed.success ? await use(parsed.data) : z.prettifyError(parsed.error).replaceAll("✖ ", "");
+    const made = parsed.success ? await use(parsed.data) : issuesIn(parsed.error);
     if (typeof made !== "string") return made;
     if (tries === TRIES)
       throw new CadreError("invalid_reply", `The model gave no usable draft in ${TRIES} tries. ${made}`);

@@ -1,13 +1,13 @@
 // Writes a schedule into a graph's file.
 import { parse as parsePath } from "node:path";
 import { type Document, parseDocument, Scalar } from "yaml";
+import { named, parsed, wrongCall } from "../core/calls.js";
 import type { Schedule } from "../core/organisation.js";
 import { type Timing, timingSchema } from "../core/routine.js";
 import { listFolder } from "../org/folder.js";
 import { cronFault, zoneFault } from "../org/graphs.js";
 import { loadOrganisation } from "../org/load.js";
 import { nameIn } from "../org/register.js";
-import { named, parsed, wrongCall } from "../runs/create.js";
 import type { Engine } from "../runs/engine.js";
 import { readText, withChanges, writeChanges } from "./files.js";
 

@@ -1,5 +1,5 @@
 import { messageOf } from "../core/errors.js";
-import { matchesTool } from "../core/permissions.js";
+import { reachesServer } from "../core/permissions.js";
 import type { Tool } from "../core/tool.js";
 import type { Setup } from "./company.js";
 
@@ -7,7 +7,7 @@ import type { Setup } from "./company.js";
 export const isUsed = ({ organisation }: Setup, server: string): boolean =>
   Object.values(organisation.agents)
     .flatMap((agent) => agent.tools)
-    .some((pattern) => pattern.startsWith(`${server}.`) || matchesTool([pattern], `${server}.`));
+    .some((pattern) => reachesServer(pattern, server));
 
 /** The servers that some agent would use, and that lack a variable. */
 export function unconfigured(setup: Setup): string[] {

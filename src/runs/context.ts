@@ -1,10 +1,10 @@
+import { wrongCall } from "../core/calls.js";
 import type { JsonObject } from "../core/json.js";
 import type { Job } from "../core/run.js";
 import { userOf } from "../core/user.js";
 import type { CallerContext } from "../core/watch.js";
 import { redactor } from "../journal/secrets.js";
 import type { Setup } from "./company.js";
-import { wrongCall } from "./create.js";
 
 /** The usual paths at which a context says whom a run is for, such as `userId`, `user.email` or `tenant_id`. */
 const IDENTITY =

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { z } from "zod";
-import { CadreError, messageOf, suggest } from "../core/errors.js";
+import { conflict, named, parsed, wrongCall } from "../core/calls.js";
+import { messageOf, suggest } from "../core/errors.js";
 import { resolveInputs, unknownInput } from "../core/inputs.js";
 import type { Organisation } from "../core/organisation.js";
 import { type Job, jobSchema } from "../core/run.js";
@@ -11,23 +11,8 @@ import { keepAttachments } from "./attachments.js";
 import { type Engine, rowOf } from "./engine.js";
 import { followingPlan } from "./seen-plan.js";
 
-export const wrongCall = (message: string): CadreError => new CadreError("invalid_call", message);
-
-export const conflict = (message: string): CadreError => new CadreError("conflict", message);
-
-export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
-  const result = schema.safeParse(value);
-  if (!result.success) throw wrongCall(z.prettifyError(result.error).replaceAll("✖ ", ""));
-  return result.data;
-}
-
-export function named<T>(what: string, name: string, among: Record<string, T>): T {
-  if (Object.hasOwn(among, name)) return among[name] as T;
-  throw new CadreError("not_found", `There is no ${what} "${name}". ${suggest(name, Object.keys(among))}`);
-}
-
 /** Returns the job with its names checked and its inputs typed. Throws if it cannot run. */
-export function checkJob(organisation: Organisation, given: string | Job): Job {
+function checkJob(organisation: Organisation, given: string | Job): Job {
   const job = parsed(jobSchema, typeof given === "string" ? { request: given } : given);
   const agent = named("agent", job.agent ?? organisation.director, organisation.agents);
   const badZone = zoneFault(job.slot?.timezone);

@@ -1,10 +1,10 @@
 // People's tokens and links. The store holds only a hash of each, so neither can be read back from it.
 import { randomBytes } from "node:crypto";
+import { named } from "../core/calls.js";
 import { toMs } from "../core/duration.js";
 import { CadreError, suggest } from "../core/errors.js";
 import { hashText } from "../core/json.js";
 import { CREDENTIAL, type Identity, LINK_PATH, type Person, type TokenInfo } from "../core/people.js";
-import { named } from "./create.js";
 import type { Engine } from "./engine.js";
 
 const COLLECTION = { token: "people.tokens", link: "people.links" };

@@ -1,3 +1,4 @@
+import { conflict, parsed, wrongCall } from "../core/calls.js";
 import { CadreError, isCadreError, messageOf, suggest } from "../core/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
 import {
@@ -15,7 +16,6 @@ import { vet } from "../effects/approval.js";
 import { findTool } from "../effects/grant.js";
 import { checkEditedMail, withRoute } from "../effects/mail.js";
 import { fillIn } from "../tools/mcp/elicitation.js";
-import { conflict, parsed, wrongCall } from "./create.js";
 import { identify } from "./credentials.js";
 import { announceQueued, type Engine, rowOf } from "./engine.js";
 import { isOverdue, openLink, rowsOf } from "./links.js";

@@ -1,7 +1,9 @@
 // The steps of a graph, or those that a run's leads planned, as boxes and arrows.
+
 import type { Box, Diagram } from "../core/diagram.js";
 import { asText, shorten } from "../core/json.js";
 import { dependencies } from "../core/needs.js";
+import { inOrder } from "../core/order.js";
 import type { Graph } from "../core/organisation.js";
 import { demandsWrite, kindOf, type Step, type Steps } from "../core/plan.js";
 import type { Author } from "../core/references.js";
@@ -111,7 +113,6 @@ export const graphDiagram = ({ steps }: Pick<Graph, "steps">, planned: Planned =
 
 export async function runDiagram(engine: Engine, id: string): Promise<Diagram> {
   const row = await rowOf(engine, id);
-  const inOrder = new Intl.Collator("en", { numeric: true });
   const records = (await readRecords(engine.store, id))
     .all<Round>(keys.plan)
     .sort((a, b) => inOrder.compare(`${a.scope}/${a.name}`, `${b.scope}/${b.name}`));

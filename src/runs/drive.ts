@@ -34,7 +34,7 @@ export interface Caller extends Tracing {
   hostContext?: CallerContext;
 }
 
-export const canGoOn = (row: RunRow, reopening?: Reopening): boolean =>
+const canGoOn = (row: RunRow, reopening?: Reopening): boolean =>
   !hasEnded(row.status) || (reopening !== undefined && isResumable(row.error));
 
 /** The whole run is one step, given to its top agent. */

@@ -1,8 +1,8 @@
+import { conflict } from "../core/calls.js";
 import { CadreError } from "../core/errors.js";
 import { decidersOf, isAddressedTo, type Person } from "../core/people.js";
 import type { Pending } from "../core/run.js";
 import type { RunRow } from "../core/store.js";
-import { conflict } from "./create.js";
 import { type LinkTarget, readLink } from "./credentials.js";
 import type { Engine } from "./engine.js";
 import { openItems } from "./view.js";

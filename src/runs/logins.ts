@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { named } from "../core/calls.js";
 import { CadreError, isCadreError } from "../core/errors.js";
 import { hashText } from "../core/json.js";
 import type { Logins } from "../core/login.js";
 import { type ServerSettings, takesLogin } from "../core/settings.js";
 import type { Attempt } from "../tools/oauth/protocol.js";
 import type { Company } from "./company.js";
-import { named } from "./create.js";
 import type { Engine } from "./engine.js";
 import { wakeParked } from "./wake.js";
 

@@ -1,6 +1,8 @@
 // Which earlier success a run reads as `previous`.
+
 import { type Clock, clockAt, clockOf } from "../core/clock.js";
 import { asText } from "../core/json.js";
+import { inOrder } from "../core/order.js";
 import type { Graph } from "../core/organisation.js";
 import { calendarOf } from "../core/periods.js";
 import { expand } from "../core/references.js";
@@ -34,8 +36,6 @@ const asBegun = (store: Store, rows: RunRow[]): Promise<RunRow[]> =>
       row.rerunOf === null ? row : { ...row, createdAt: Date.parse(await startOf(store, row)) },
     ),
   );
-
-const inOrder = new Intl.Collator("en", { numeric: true });
 
 /**
  * The success that comes last before `run`, among a graph's successes from the newest down. With a `period`, that is the

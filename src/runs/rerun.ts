@@ -1,3 +1,4 @@
+import { wrongCall } from "../core/calls.js";
 import { CadreError, suggest } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { hasEnded } from "../core/run.js";
@@ -6,7 +7,7 @@ import { writesOfRun } from "../effects/ledger.js";
 import { type InheritedWrite, keys, type Outcome } from "../journal/kinds.js";
 import { type Entry, type Records, readRecords } from "../journal/records.js";
 import { isWithin, pathOf, ROOT_SCOPE } from "../journal/scope.js";
-import { createRun, wrongCall } from "./create.js";
+import { createRun } from "./create.js";
 import { announceQueued, type Engine, rowOf } from "./engine.js";
 
 /** A run's records as the tree of their scopes. */

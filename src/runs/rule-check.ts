@@ -1,4 +1,6 @@
 // A rule that can never match is a guard that its author believes in and does not have.
+
+import { untilAborted } from "../core/abort.js";
 import { suggest } from "../core/errors.js";
 import { kindOf } from "../core/fields.js";
 import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
@@ -6,7 +8,6 @@ import { conditionsOf, matchesTool, type Permissions, patternOf, type Rule } fro
 import { fits } from "../core/rule-values.js";
 import { choicesAt, choicesOf, typesOf } from "../core/schema-walk.js";
 import type { Tool } from "../core/tool.js";
-import { untilAborted } from "../models/deadline.js";
 import type { Setup } from "./company.js";
 
 /** A person is waiting for the check, so a server gets less time to start than in a run. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { parsed, wrongCall } from "../core/calls.js";
 import { MOST_DATA_BYTES, type Signal, type SignalReceipt, signalSchema } from "../core/signals.js";
-import { parsed, wrongCall } from "./create.js";
 import { announceQueued, type Engine } from "./engine.js";
 
 /** Records that something happened `at` a time, and queues the runs that wait for it. */

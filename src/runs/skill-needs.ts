@@ -1,4 +1,6 @@
 // What the skills that run code need, and what of that is missing on this machine.
+
+import { named } from "../core/calls.js";
 import { type Agent, bundlesScripts, type Skill, type SkillNeeds } from "../core/organisation.js";
 import { matchesTool } from "../core/permissions.js";
 import { grantOf, isTrusted } from "../core/workspace.js";
@@ -7,7 +9,6 @@ import { installPackages, type Packages } from "../tools/packages/install.js";
 import { absentFor } from "../tools/packages/lacks.js";
 import { type Needs, needsOf } from "../tools/packages/needs.js";
 import type { Setup } from "./company.js";
-import { named } from "./create.js";
 
 type Files = Pick<Setup, "organisation" | "settings">;
 

@@ -1,6 +1,7 @@
 import { lightened } from "../core/abridge.js";
 import type { Failure } from "../core/errors.js";
 import { asText, hashValue, type Json, shorten } from "../core/json.js";
+import { inOrder } from "../core/order.js";
 import { deliverySchema, hasEnded, NOTICES, type Pending, type Run, type RunSummary } from "../core/run.js";
 import { type EffectRow, isClaimed, type PendingRow, type RunRow, type Store } from "../core/store.js";
 import { onlySavesMail } from "../effects/mail.js";
@@ -55,8 +56,6 @@ export function summaryOf(row: RunRow): RunSummary {
     usage,
   });
 }
-
-const inOrder = new Intl.Collator("en", { numeric: true });
 
 /** The undecided items. The approvals of one forEach are one item, whose id stands for exactly those rows. */
 export function pendingOf(

@@ -114,6 +114,9 @@ export function* changeRun(sql: string, values: Value[], inserts: Insert[]): Wor
 /** Takes the prefix twice. Unlike LIKE, it uses the index and gives no character a meaning. */
 export const KEY_HAS_PREFIX = "key >= ? AND key < (? || '\u{10ffff}')";
 
+/** The tables whose rows name their run by its number. */
+export const RUN_TABLES = ["events", "records", "results", "effects", "pending", "waits", "words"];
+
 export const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 export const marks = (count: number): string => `(${"?, ".repeat(count - 1)}?)`;

@@ -4,6 +4,7 @@ import pg from "pg";
 import { CadreError, isCadreError, messageOf } from "../core/errors.js";
 import { guardCheckpointer } from "./checkpointer.js";
 import type { Database, Dialect, Statement, Work, WriteOptions } from "./database.js";
+import { RUN_TABLES } from "./database.js";
 import { migrate } from "./migrations.js";
 import { DiskFault } from "./probe.js";
 
@@ -142,7 +143,7 @@ class PostgresDatabase implements Database {
   }
 
   async reclaim(): Promise<void> {
-    const tables = ["runs", "copies", "events", "records", "results", "effects", "pending"];
+    const tables = ["runs", "copies", ...RUN_TABLES];
     const names = [...tables, ...dialect.checkpointTables].map((table) => `cadre.${table}`);
     await this.#retry(() => this.#pool.query(`VACUUM (SKIP_LOCKED) ${names.join(", ")}`));
   }

@@ -1,6 +1,15 @@
 import { isTrial } from "../core/run.js";
 import type { Store } from "../core/store.js";
-import { chunks, type Database, type Dialect, marks, NO_LIMIT, query, type Work } from "./database.js";
+import {
+  chunks,
+  type Database,
+  type Dialect,
+  marks,
+  NO_LIMIT,
+  query,
+  RUN_TABLES,
+  type Work,
+} from "./database.js";
 import { leaseIsFree } from "./leases.js";
 
 /** Transactions are kept small, so that runs in progress are not kept waiting. */
@@ -38,7 +47,7 @@ function* deleteRuns(dialect: Dialect, chosen: number[], before: number): Work<n
   );
   if (gone.length === 0) return 0;
   const list = marks(gone.length);
-  for (const table of ["events", "records", "results", "effects", "pending", "waits", "words"]) {
+  for (const table of RUN_TABLES) {
     yield* query(`DELETE FROM cadre.${table} WHERE run IN ${list}`, ...gone.map(({ n }) => n));
   }
   for (const table of dialect.checkpointTables) {

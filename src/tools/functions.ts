@@ -1,10 +1,10 @@
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { z } from "zod";
+import { untilAborted } from "../core/abort.js";
 import { bigIntAsJson } from "../core/digits.js";
 import { CadreError, messageOf } from "../core/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
 import type { ToolContext, ToolResult } from "../core/tool.js";
-import { untilAborted } from "../models/deadline.js";
 import { faultOf, thrownFault } from "./doubt.js";
 import { hintsOf } from "./mcp/hints.js";
 import {

@@ -1,3 +1,4 @@
+import { untilAborted } from "../core/abort.js";
 import { LONGEST_TIMER_MS, toMs } from "../core/duration.js";
 import { CadreError, suggest } from "../core/errors.js";
 import { shorten } from "../core/json.js";
@@ -5,7 +6,6 @@ import { matchesTool, toolName } from "../core/permissions.js";
 import type { Settings, ToolSettings } from "../core/settings.js";
 import type { Intercept, Tool, ToolResult, Tools } from "../core/tool.js";
 import type { Workspace } from "../core/workspace.js";
-import { untilAborted } from "../models/deadline.js";
 import { thrownFault } from "./doubt.js";
 import { type GivenTool, offerFunctions } from "./functions.js";
 import { type Home, Server } from "./mcp/server.js";

@@ -1,4 +1,6 @@
 // What a person can do with a graph's schedules while they stay as they are written.
+
+import { conflict, named, parsed, wrongCall } from "../core/calls.js";
 import { clockAt } from "../core/clock.js";
 import { hasCome, setPause } from "../core/pauses.js";
 import {
@@ -10,7 +12,6 @@ import {
 } from "../core/routine.js";
 import type { Job, Run } from "../core/run.js";
 import type { RunRow, Store } from "../core/store.js";
-import { conflict, named, parsed, wrongCall } from "../runs/create.js";
 import type { Engine } from "../runs/engine.js";
 import { prunedSlots } from "../runs/pruned-slots.js";
 import { SLOT_LOGS } from "./slots.js";

@@ -1,5 +1,5 @@
+import { untilAborted } from "../core/abort.js";
 import { messageOf } from "../core/errors.js";
-import { untilAborted } from "../models/deadline.js";
 import { channelsOf, notifyFor, send } from "../notices/channels.js";
 import type { Notice } from "../notices/notices.js";
 import type { Engine } from "../runs/engine.js";

@@ -1,11 +1,11 @@
 import type { Service, ServiceOptions } from "../api.js";
+import { wrongCall } from "../core/calls.js";
 import { messageOf } from "../core/errors.js";
 import type { RunEvent } from "../core/events.js";
 import { openQueue } from "../fleet/queue.js";
 import { openMetrics } from "../monitoring/metrics.js";
 import { forgetOldDeliveries } from "../notices/delivery.js";
 import { courierOf } from "../notices/notify.js";
-import { wrongCall } from "../runs/create.js";
 import { forgetOldLinks } from "../runs/credentials.js";
 import { drain, type Engine } from "../runs/engine.js";
 import { repeat } from "./chore.js";

@@ -1,11 +1,10 @@
-import { createHash, createHmac, timingSafeEqual } from "node:crypto";
+import { createHmac } from "node:crypto";
+import { bearerIn, isSecret } from "../core/bearer.js";
 import { CadreError } from "../core/errors.js";
 
 /** How far a Standard Webhooks timestamp may be from the clock, as that specification's libraries have it. */
 const TOLERANCE_MS = 300_000;
 
-const digest = (text: string) => createHash("sha256").update(text).digest();
-const same = (given: string, expected: string) => timingSafeEqual(digest(given), digest(expected));
 const refusal = (message: string) => new CadreError("denied", message);
 
 /** Svix sends the Standard Webhooks headers under its own name. */
@@ -23,7 +22,7 @@ export function verify({ headers, url }: Request, body: Buffer, secret: string):
   const github = headers.get("x-hub-signature-256");
   const signatures = standard(headers, "signature");
   if (github !== null) {
-    if (same(github, `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`))
+    if (isSecret(github, `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`))
       return headers.get("x-github-delivery") || github;
     throw refusal("X-Hub-Signature-256 does not fit this body and this webhook's secret.");
   }
@@ -31,16 +30,15 @@ export function verify({ headers, url }: Request, body: Buffer, secret: string):
     const [id, timestamp] = [standard(headers, "id"), standard(headers, "timestamp")];
     const signed = createHmac("sha256", standardKey(secret)).update(`${id}.${timestamp}.`).update(body);
     const expected = `v1,${signed.digest("base64")}`;
-    if (!id || !signatures.split(" ").some((signature) => same(signature, expected)))
+    if (!id || !signatures.split(" ").some((signature) => isSecret(signature, expected)))
       throw refusal("webhook-signature does not fit this body and this webhook's secret.");
     if (Math.abs(Date.now() - Number(timestamp) * 1000) <= TOLERANCE_MS) return id;
     throw refusal(
       `webhook-timestamp is more than ${TOLERANCE_MS / 60_000} minutes from this server's clock.`,
     );
   }
-  const token =
-    new URL(url).searchParams.get("token") ?? /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
-  if (token && same(token, secret)) return headers.get("idempotency-key") || undefined;
+  const token = new URL(url).searchParams.get("token") ?? bearerIn(headers.get("authorization"));
+  if (token && isSecret(token, secret)) return headers.get("idempotency-key") || undefined;
   throw refusal(
     token
       ? "That is not this webhook's secret."

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { parseBody } from "../core/body.js";
+import { wrongCall } from "../core/calls.js";
 import { CadreError, messageOf } from "../core/errors.js";
 import { asText, isObject, type Json, type JsonObject } from "../core/json.js";
 import { expand } from "../core/references.js";
 import { secretVariable, type TriggerEvent, triggerProblem } from "../core/triggers.js";
-import { wrongCall } from "../runs/create.js";
 import type { Engine } from "../runs/engine.js";
 import { receive } from "./events.js";
 import { verify } from "./signatures.js";

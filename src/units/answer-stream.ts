@@ -88,7 +88,7 @@ export function streamAnswer(
         stopped = true;
       }
     },
-    end(reply?: ModelReply & { fault?: string }): void {
+    end(reply?: ModelReply): void {
       if (!reply || reply.truncated || reply.fault || reply.toolCalls.length > 0 || stopped) draft.withdraw();
       else for (const text of held) draft.hold(text);
     },

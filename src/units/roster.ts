@@ -1,7 +1,7 @@
 import { isRequired } from "../core/inputs.js";
 import { isObject, type Json, shorten } from "../core/json.js";
 import { type Agent, isLead, type Organisation, type Skill } from "../core/organisation.js";
-import { matchesTool, toolName } from "../core/permissions.js";
+import { matchesTool, reachesServer, toolName } from "../core/permissions.js";
 import type { Steps } from "../core/plan.js";
 import type { Settings } from "../core/settings.js";
 import type { Tool, Tools } from "../core/tool.js";
@@ -65,9 +65,7 @@ export const usableSkills = (means: Means, agent: Agent): Skill[] =>
 
 /** What is known of the tools that fit a pattern. No server is started, so a user's server only `may` write. */
 async function writingOf({ settings, tools }: Means, pattern: string): Promise<("does" | "may")[]> {
-  const servers = Object.entries(settings.servers).filter(
-    ([name]) => pattern.startsWith(`${name}.`) || matchesTool([pattern], `${name}.`),
-  );
+  const servers = Object.entries(settings.servers).filter(([name]) => reachesServer(pattern, name));
   if (servers.length === 0)
     return (await tools.list([pattern])).flatMap((tool) =>
       tool.declaresWrites ? "does" : tool.readOnly ? [] : "may",

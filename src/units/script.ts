@@ -1,18 +1,18 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { toMs } from "../core/duration.js";
 import { CadreError, errorFrom, failureOf } from "../core/errors.js";
 import { hashText, hashValue, type Json, type JsonObject } from "../core/json.js";
 import type { Skill } from "../core/organisation.js";
+import { isTrusted, scriptTimeoutMs } from "../core/workspace.js";
 import { callTool } from "../effects/gate.js";
-import { keepFiles, runFolder } from "../journal/files.js";
+import { keepFiles } from "../journal/files.js";
 import { passHalts } from "../journal/halt.js";
 import { keys } from "../journal/kinds.js";
 import { pause, withRetries } from "../journal/retry.js";
+import { runFolder } from "../journal/versions.js";
 import type { StepResult, UnitContext } from "./brief.js";
 import { complete } from "./model-call.js";
 
-const DEFAULT_TIMEOUT = "5m";
 const CATCH_UP_MS = 1000;
 
 type ScriptCall = { tool: string; args: JsonObject } | { prompt: string; schema?: JsonObject };
@@ -80,20 +80,19 @@ export async function runSkillScript(
   inputs: JsonObject,
 ): Promise<StepResult> {
   const { run, scope, signal } = ctx;
-  const { trust, timeout = DEFAULT_TIMEOUT } = run.settings.scripts;
   const { runScript } = await import("../tools/scripts/run.js");
   const { serve, finish } = server(ctx, skill);
   const outDir = join(runFolder(run.settings.dir, run.id), hashText(scope, 12));
   // The script starts from the top, so what it wrote before a pause would be written twice.
   await rm(outDir, { recursive: true, force: true });
-  const trusted = trust.includes("*") || trust.includes(skill.name);
+  const trusted = isTrusted(run.settings.scripts, [skill.name]);
   await run.writer.flush();
   const returned = await runScript({
     skill,
     inputs,
     trusted,
     dir: run.settings.dir,
-    timeoutMs: toMs(timeout),
+    timeoutMs: scriptTimeoutMs(run.settings.scripts),
     outDir,
     signal,
     serve,

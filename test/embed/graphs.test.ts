@@ -38,7 +38,7 @@ test("draws the director, each manager and each employee, alone and in a host", 
 test("runs the very graphs that it draws", async () => {
   const { cadre } = await company(STOCK_SCRIPT());
   const spies = [...cadre.director.graph.getSubgraphs(undefined, true)].map(
-    ([path, graph]) => [path, vi.spyOn(graph, "invoke")] as const,
+    ([path, graph]) => [path, vi.spyOn(graph, "_streamIterator")] as const,
   );
   const { messages } = await cadre.director.graph.invoke(says("Stock?"));
   expect(messages.at(-1).text).toBe("Anvils and bolts.");

@@ -3,6 +3,7 @@ import type { Cadre } from "../../api.js";
 import { CadreError } from "../../core/errors.js";
 import { action, type Cli } from "../action.js";
 import { note } from "../output.js";
+import { count } from "../views/words.js";
 
 type Draft = Awaited<ReturnType<Cadre["skills"]["draft"]>>;
 
@@ -14,8 +15,6 @@ interface Options {
   discard?: string;
 }
 
-const counted = (count: number, what: string) => `${count} ${what}${count === 1 ? "" : "s"}`;
-
 const title = ({ kind, skill, agent, runId }: Draft) =>
   `${kind === "new" ? "a new skill" : "a change to"} ${skill} for ${agent}, from the run ${runId}`;
 
@@ -24,7 +23,7 @@ function present(cli: Cli, draft: Draft): void {
   const { id, replay, notes, diff } = draft;
   cli.print(draft, diff);
   if (cli.json) return;
-  const counts = `${counted(replay.calls, "recorded tool result")}, ${counted(replay.modelCalls, "model call")}`;
+  const counts = `${count(replay.calls, "recorded tool result")}, ${count(replay.modelCalls, "model call")}`;
   const replayed = replay.stoppedAt
     ? `Replayed only in part (${counts}). It stopped at ${replay.stoppedAt}`
     : `Replayed to the end (${counts}).`;

@@ -4,13 +4,13 @@ import { isCadreError } from "../../core/errors.js";
 import type { Limits } from "../../core/limits.js";
 import type { SaveOptions } from "../../core/routine.js";
 import type { Run, RunSummary } from "../../core/run.js";
+import { runStatusSchema } from "../../core/run.js";
 import type { RunFilter } from "../../core/store.js";
 import { action, type Cli } from "../action.js";
 import { limitPairs, wholeNumber, yesFlag } from "../flags.js";
 import { note, widthOf } from "../output.js";
 import { count, paragraphs, section } from "../views/words.js";
 
-const STATUSES = ["queued", "running", "waiting", "succeeded", "failed", "cancelled"];
 const PAGE = 50;
 const ALL = 1e9;
 
@@ -113,7 +113,9 @@ export function register(program: Command): void {
   program
     .command("runs")
     .description("list runs, newest first")
-    .addOption(new Option("--status <status>", "only those with this status").choices(STATUSES))
+    .addOption(
+      new Option("--status <status>", "only those with this status").choices(runStatusSchema.options),
+    )
     .option("--graph <name>", "only those of this graph")
     .option("--thread <id>", "only those of this thread")
     .option("--before <run>", "only those older than this run")

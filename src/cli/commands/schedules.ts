@@ -3,6 +3,7 @@ import type { Backfill, ScheduleStatus, SlotChoice, Timing } from "../../core/ro
 import { action, type Cli } from "../action.js";
 import { pairs, wholeNumber } from "../flags.js";
 import { note, widthOf } from "../output.js";
+import { time } from "../views/words.js";
 
 const openFollower = async (cli: Cli) => (await import("../follower.js")).Follower.open(cli);
 
@@ -46,9 +47,7 @@ async function run(cli: Cli, graph: string, choice: SlotChoice): Promise<void> {
 async function backfill(cli: Cli, graph: string, range: Backfill): Promise<void> {
   const follower = await openFollower(cli);
   const runs = await follower.cadre.routines.backfill(graph, range, async (job) => {
-    note(
-      `The slot of ${new Date(job.slot?.at ?? "").toLocaleString("sv-SE", { timeZone: job.slot?.timezone })}`,
-    );
+    note(`The slot of ${time(job.slot?.at ?? "", job.slot?.timezone)}`);
     const ended = await follower.run(job);
     await follower.report(ended);
     return ended;

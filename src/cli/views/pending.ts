@@ -1,4 +1,4 @@
-import { spelt } from "../../core/escape.js";
+import { spelt } from "../../core/invisible.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { decidersOf } from "../../core/people.js";
 import type { Pending } from "../../core/run.js";

@@ -116,9 +116,7 @@ function Row({ routine, schedules, triggers }: Starts & { routine: Routine }) {
                   </small>
                 )}
               </div>
-              {last && (
-                <Status status={last.outcome === "started" ? (last.status ?? "no record") : last.outcome} />
-              )}
+              {last && <Status status={statusOf(last)} />}
             </li>
           );
         })}

@@ -25,8 +25,8 @@ const REASONS: Record<Slot["outcome"], string> = {
   paused: "The routine was paused from here on.",
 };
 
-/** How a slot fared. That a run was started says nothing of how it went. */
-export const statusOf = ({ status, outcome }: Slot): string =>
+/** How a slot or an event fared. That a run was started says nothing of how it went. */
+export const statusOf = ({ status, outcome }: { status?: string; outcome: string }): string =>
   status ?? (outcome === "started" ? "no record" : outcome);
 
 export function missedInWords({ missed }: ScheduleStatus): string | undefined {

@@ -4,6 +4,7 @@ import { runLink } from "../address.js";
 import { LongList } from "../parts/list.js";
 import { Moment, Notice, Section } from "../parts/page.js";
 import { Status } from "../parts/status.js";
+import { statusOf } from "./schedule.js";
 
 const EVENTS_AT_FIRST = 5;
 
@@ -41,7 +42,7 @@ export function TriggerCard({ kind, source, problem, recent }: TriggerStatus) {
             {([index, { at, summary, outcome, runId, error, status }]) => (
               <li key={index}>
                 <span class="clip">{runId ? <a href={runLink(runId)}>{summary}</a> : summary}</span>
-                <Status status={outcome === "started" ? (status ?? "no record") : outcome} />
+                <Status status={statusOf({ status, outcome })} />
                 <small>
                   <Moment at={at} /> {outcome !== "started" && `· ${error ?? REASONS[outcome]}`}
                 </small>

@@ -1,27 +1,26 @@
 import { RotateCcw } from "lucide-preact";
-import { useState } from "preact/hooks";
 import type { Run } from "../../core/run.js";
 import { go, runLink } from "../address.js";
 import { path, startRun } from "../api.js";
 import { useRole } from "../me.js";
-import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
+import { Opener } from "../parts/opener.js";
 import { Notice } from "../parts/page.js";
 import { Effects } from "./record.js";
 
 /** Without `from`, it starts from what failed. */
 export function Rerun({ run, from }: { run: Run; from?: string }) {
-  const [open, setOpen] = useState(false);
   const made = run.effects.filter(({ status }) => status !== "failed");
   const submit = async () => go(runLink((await startRun(path`runs/${run.id}/rerun`, { from })).id));
   if (!useRole("operator")) return null;
   return (
     <div>
-      <button type="button" onClick={() => setOpen(true)}>
-        <RotateCcw /> {from ? "Rerun from here" : "Rerun"}
-      </button>
-      {open && (
-        <Dialog title={`Rerun from ${from ?? "what failed"}`} onClose={() => setOpen(false)}>
+      <Opener
+        icon={RotateCcw}
+        label={from ? "Rerun from here" : "Rerun"}
+        title={`Rerun from ${from ?? "what failed"}`}
+      >
+        {() => (
           <Form submit={submit}>
             <p>A new run does that step again, and all that depends on it. It keeps the other results.</p>
             {made.length > 0 && (
@@ -37,8 +36,8 @@ export function Rerun({ run, from }: { run: Run; from?: string }) {
               Start the rerun
             </button>
           </Form>
-        </Dialog>
-      )}
+        )}
+      </Opener>
     </div>
   );
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { stringify } from "yaml";
+import { named, wrongCall } from "../../core/calls.js";
 import { CadreError, isCadreError } from "../../core/errors.js";
 import type { Job } from "../../core/run.js";
 import type { Company } from "../../runs/company.js";
-import { named, wrongCall } from "../../runs/create.js";
 import { type Engine, rowOf } from "../../runs/engine.js";
 import { derivedValues } from "../doubts.js";
 import { evidenceOf } from "../evidence.js";

@@ -1,3 +1,4 @@
+import { wrongCall } from "../../core/calls.js";
 import { type Failure, isCadreError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { toolName } from "../../core/permissions.js";
@@ -7,7 +8,6 @@ import { type BriefRecord, type Key, keys, type Outcome, type RecordedReply } fr
 import type { Records } from "../../journal/records.js";
 import type { Results } from "../../journal/results.js";
 import { pathOf } from "../../journal/scope.js";
-import { wrongCall } from "../../runs/create.js";
 import type { Engine } from "../../runs/engine.js";
 import type { TurnResult } from "../../units/employee/turns.js";
 import { type RecordedCall, type Recording, recordingOf } from "../recording.js";

@@ -1,6 +1,8 @@
 // Has a model rewrite a run as steps that need no planning, and keeps them only if code can prove them.
+
 import { parse, stringify } from "yaml";
 import { z } from "zod";
+import { issuesIn } from "../../core/calls.js";
 import { isCadreError } from "../../core/errors.js";
 import { asText, shorten } from "../../core/json.js";
 import type { Graph, Organisation } from "../../core/organisation.js";
@@ -78,7 +80,7 @@ export async function compiled(
 
   async function use({ inputs, steps, output }: z.infer<typeof proposalSchema>): Promise<Draft | string> {
     const parsed = stepsSchema.safeParse(steps);
-    if (!parsed.success) return z.prettifyError(parsed.error).replaceAll("✖ ", "");
+    if (!parsed.success) return issuesIn(parsed.error);
     const plan = rewordedPlan({ steps: parsed.data, output: output || undefined }, withSqlQuoting);
     const added = inputs.filter((input) => !ofTheRun.some(([taken]) => taken === input.name));
     const declared = added.map(({ name, description, value }) => [

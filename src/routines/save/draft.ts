@@ -1,9 +1,9 @@
+import { wrongCall } from "../../core/calls.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Agent, Graph, Inputs, Organisation } from "../../core/organisation.js";
 import { STEP_ID } from "../../core/plan.js";
 import type { RunRow } from "../../core/store.js";
 import { ROOT_SCOPE } from "../../journal/scope.js";
-import { wrongCall } from "../../runs/create.js";
 import type { Recording } from "../recording.js";
 import { isLive, pathTo, stepsIn } from "../steps.js";
 import { escaped } from "../wording.js";

@@ -1,8 +1,8 @@
+import { wrongCall } from "../../core/calls.js";
 import { datesIn } from "../../core/dates.js";
 import { asText, type Json, type JsonObject, mapStrings, mentions } from "../../core/json.js";
 import type { Organisation } from "../../core/organisation.js";
 import type { Steps } from "../../core/plan.js";
-import { wrongCall } from "../../runs/create.js";
 import { fixedWordsOf, isLeftIn } from "../doubts.js";
 import type { RecordedCall } from "../recording.js";
 import { rewordedPlan, stepsIn } from "../steps.js";

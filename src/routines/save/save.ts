@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { conflict, parsed, wrongCall } from "../../core/calls.js";
 import { CadreError, messageOf } from "../../core/errors.js";
 import type { Agent, Graph, Organisation, Schedule } from "../../core/organisation.js";
 import { checkPlan } from "../../core/plan-check.js";
 import { type Saved, type SaveOptions, saveSchema } from "../../core/routine.js";
 import type { RunRow } from "../../core/store.js";
 import { nameSchema } from "../../org/schemas.js";
-import { conflict, parsed, wrongCall } from "../../runs/create.js";
 import { type Engine, rowOf } from "../../runs/engine.js";
 import { copyOf } from "../../runs/open-run.js";
 import { show } from "../../runs/view.js";

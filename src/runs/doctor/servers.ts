@@ -1,9 +1,9 @@
+import { untilAborted } from "../../core/abort.js";
 import type { Finding } from "../../core/doctor.js";
 import { messageOf, suggest } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { matchesTool } from "../../core/permissions.js";
 import type { Env } from "../../core/settings.js";
-import { untilAborted } from "../../models/deadline.js";
 import { readSmtp, tryLogin } from "../../servers/mail/smtp.js";
 import { counted } from "../../servers/remote/markdown.js";
 import type { Setup } from "../company.js";

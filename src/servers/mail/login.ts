@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { send } from "../remote/http.js";
+import { send, tryJson } from "../remote/http.js";
 import { httpUrl, required } from "../remote/settings.js";
 import type { Env } from "../server.js";
 
@@ -50,19 +50,16 @@ async function fetchToken(env: Env, grant: Grant): Promise<string> {
   );
   // Several mails may be waiting for this one token, so none of them can cancel the request.
   const { signal } = new AbortController();
-  const { body, status } = await send({
+  const response = await send({
     service: "The mail's OAuth server",
     url,
     method: "POST",
     form,
     signal,
   });
-  const reply = await new Response(new Uint8Array(body)).json().then(
-    (json) => replySchema.safeParse(json).data,
-    () => undefined,
-  );
+  const reply = tryJson(response, replySchema);
   if (!reply?.access_token) {
-    const cause = reply?.error?.slice(0, 60) ?? `HTTP ${status}`;
+    const cause = reply?.error?.slice(0, 60) ?? `HTTP ${response.status}`;
     throw new Error(
       `The mail's OAuth server gave no token (${cause}). Check the MAIL_OAUTH_ settings in .env.`,
     );

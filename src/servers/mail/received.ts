@@ -12,7 +12,7 @@ const MOST_TEXT_CHARS = 50_000;
 const MOST_HTML_CHARS = 2_000_000;
 const MOST_ATTACHMENTS = 20;
 const MOST_ADDRESSES = 100;
-/** SMTP's own limit. With those above it keeps a mail within the size of a signal, whatever its sender writes. */
+/** SMTP's own limit. With those above it keeps a mail within the 1 MB that a waiting step can be handed. */
 const MOST_ADDRESS_CHARS = 254;
 
 export const headingSchema = z.object({

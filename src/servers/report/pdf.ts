@@ -2,14 +2,10 @@ import { createRequire } from "node:module";
 import {
   type Block,
   blocksOf,
-  fit,
   followsNumbers,
   type Grid,
-  inRows,
   leadsOn,
-  MARGIN,
   type Paragraph,
-  paperFor,
   type Run,
   signOf,
 } from "./blocks.js";
@@ -18,6 +14,7 @@ import { type Chart, type Report, WORDS, type Words } from "./document.js";
 import { Fonts, LATIN } from "./fonts.js";
 import { escaped } from "./markup.js";
 import { AMBER, BLUE, CARD, CAUTION, GRID, INK, MUTED, NAVY, seriesColour } from "./palette.js";
+import { fit, inRows, MARGIN, paperFor } from "./paper.js";
 import { columnLabel, textWidth } from "./table.js";
 
 /** An element of pdfmake's document definition. */

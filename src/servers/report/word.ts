@@ -15,21 +15,11 @@ import {
   TableRow,
   TextRun,
 } from "docx";
-import {
-  type Block,
-  blocksOf,
-  fit,
-  followsNumbers,
-  type Grid,
-  inRows,
-  leadsOn,
-  MARGIN,
-  paperFor,
-  type Run,
-} from "./blocks.js";
+import { type Block, blocksOf, followsNumbers, type Grid, leadsOn, type Run } from "./blocks.js";
 import { type Figure, type Report, WORDS, type Words } from "./document.js";
 import { OfficeFile, xmlSafe } from "./office.js";
 import { AMBER, BLUE, CARD, CAUTION, GRID, INK, MUTED, NAVY } from "./palette.js";
+import { fit, inRows, MARGIN, paperFor } from "./paper.js";
 import { columnLabel, textWidth } from "./table.js";
 import { addCharts } from "./word-charts.js";
 

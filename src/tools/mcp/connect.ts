@@ -6,9 +6,9 @@ import {
   SdkErrorCode,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { untilAborted } from "../../core/abort.js";
 import { CadreError, isCadreError } from "../../core/errors.js";
 import type { ServerSettings, Settings } from "../../core/settings.js";
-import { untilAborted } from "../../models/deadline.js";
 import { VERSION } from "../../servers/package.js";
 import type { Child } from "../child.js";
 import type { Account } from "../oauth/account.js";

@@ -5,10 +5,10 @@ import {
   type Transport,
   UrlElicitationRequiredError,
 } from "@modelcontextprotocol/client";
+import { untilAborted } from "../../core/abort.js";
 import { CadreError, isCadreError, suggest } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { ToolResult } from "../../core/tool.js";
-import { untilAborted } from "../../models/deadline.js";
 import type { Call } from "../source.js";
 import { type Listed, listTools } from "./catalog.js";
 import type { Target } from "./connect.js";

@@ -43,7 +43,7 @@ export const overflowed = (error: unknown): boolean =>
 export const isTimeout = (error: unknown): boolean =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 
-export const refusesUs = (status: number | undefined): boolean => status === 401 || status === 403;
+const refusesUs = (status: number | undefined): boolean => status === 401 || status === 403;
 
 /** The outage that a fault shows, if it shows one, and the wait that the server asked for. */
 export function outageIn(error: unknown): Pick<ErrorDetails, "outage" | "retryAfterMs"> {

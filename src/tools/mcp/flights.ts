@@ -1,7 +1,7 @@
 import type { ElicitRequest, ElicitResult } from "@modelcontextprotocol/client";
 import pLimit from "p-limit";
+import { untilAborted } from "../../core/abort.js";
 import { CadreError, isCadreError } from "../../core/errors.js";
-import { untilAborted } from "../../models/deadline.js";
 import type { Call } from "../source.js";
 import { elicit } from "./elicitation.js";
 

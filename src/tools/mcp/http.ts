@@ -7,9 +7,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as undici from "undici";
+import { untilAborted } from "../../core/abort.js";
 import { retryAfterIn } from "../../core/outages.js";
 import type { Env } from "../../core/settings.js";
-import { untilAborted } from "../../models/deadline.js";
 import { dispatcherFor } from "../../servers/remote/proxy.js";
 import { MAX_RESULT_BYTES } from "../source.js";
 import { keepingDigits } from "./digits.js";

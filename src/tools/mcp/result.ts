@@ -4,7 +4,7 @@ import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client"
 import { CadreError, messageOf } from "../../core/errors.js";
 import { asText, isObject, type Json, shorten } from "../../core/json.js";
 import type { ToolResult } from "../../core/tool.js";
-import { runFolder } from "../../journal/files.js";
+import { runFolder } from "../../journal/versions.js";
 import { faultOf, relaysFault, saysUnknown } from "../doubt.js";
 import { save } from "../save.js";
 import { type Call, MAX_RESULT_BYTES, TOO_LARGE, unusable } from "../source.js";

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { untilAborted } from "../../core/abort.js";
 import { CadreError, isCadreError, prospectsOf } from "../../core/errors.js";
 import { hashValue, type JsonObject } from "../../core/json.js";
 import { matchesTool } from "../../core/permissions.js";
@@ -6,7 +7,6 @@ import { type ServerSettings, type Settings, takesLogin } from "../../core/setti
 import type { Documents } from "../../core/store.js";
 import type { ToolResult } from "../../core/tool.js";
 import { redactor } from "../../journal/secrets.js";
-import { untilAborted } from "../../models/deadline.js";
 import { type Pace, paceOf } from "../../models/pace.js";
 import type { Account } from "../oauth/account.js";
 import { type Call, changedMeanwhile, type Offered } from "../source.js";

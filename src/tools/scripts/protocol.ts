@@ -1,10 +1,9 @@
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { z } from "zod";
-import { LONGEST_TIMER_MS } from "../../core/duration.js";
+import { untilAborted } from "../../core/abort.js";
 import { CadreError, errorCodes, isCadreError } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
-import { untilAborted } from "../../models/deadline.js";
 import type { Child } from "../child.js";
 import { MAX_RESULT_BYTES } from "../source.js";
 import type { ScriptJob } from "./run.js";
@@ -30,15 +29,10 @@ type ScriptExit = { output: Json } | { failed: Fault };
 /** Serves a started script's calls until it ends or must be stopped. */
 export async function converse(child: Child, job: ScriptJob): Promise<ScriptExit> {
   const talk = new Conversation(child, job);
-  const timer = setTimeout(
-    () => {
-      const message = `The script of "${job.skill.name}" did not finish within ${job.timeoutMs / 1000} s.`;
-      talk.stop(
-        new CadreError("timed_out", `${message} To allow longer, set scripts.timeout in cadre.yaml.`),
-      );
-    },
-    Math.min(job.timeoutMs, LONGEST_TIMER_MS),
-  );
+  const timer = setTimeout(() => {
+    const message = `The script of "${job.skill.name}" did not finish within ${job.timeoutMs / 1000} s.`;
+    talk.stop(new CadreError("timed_out", `${message} To allow longer, set scripts.timeout in cadre.yaml.`));
+  }, job.timeoutMs);
   try {
     return await untilAborted(talk.ending(), job.signal);
   } finally {

@@ -1,10 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { toMs } from "../../core/duration.js";
 import { CadreError } from "../../core/errors.js";
 import type { ToolResult } from "../../core/tool.js";
-import { newStore, type Workspace, workspaceStore } from "../../core/workspace.js";
+import { newStore, scriptTimeoutMs, type Workspace, workspaceStore } from "../../core/workspace.js";
 import { Fence } from "../../servers/files/fence.js";
 import { proxyVariables } from "../../servers/remote/proxy.js";
 import { type Sandbox, sandboxWorks } from "../../servers/sandbox.js";
@@ -13,7 +12,7 @@ import { type Box, newBox } from "./box.js";
 import { type Changes, findChanges, keep, nameOf } from "./changes.js";
 import { fill, HOME, isInside, type Layout, planLayout, skillFolder } from "./layout.js";
 
-const DEFAULTS = { timeout: "5m", memoryMb: 2048, diskMb: 1024 };
+const DEFAULTS = { memoryMb: 2048, diskMb: 1024 };
 const MOST_NAMED = 20;
 const USER = "agent";
 /** What git needs to read history. The rest of `.git` may hold a remote's password. */
@@ -109,12 +108,16 @@ export async function runCommand(
       "There is no working sandbox (bubblewrap) here. If you trust this agent or its skill with all that you can do, list it under scripts.trust in cadre.yaml.",
     );
   }
-  const { timeout, memoryMb, diskMb } = { ...DEFAULTS, ...workspace.settings.scripts };
+  const { memoryMb, diskMb } = { ...DEFAULTS, ...workspace.settings.scripts };
   const fence = new Fence(workspace.settings.dir);
   const dir = fence.root;
   const layout = await planLayout(workspace, fence);
   const sandbox = sandboxFor(workspace, dir, layout);
-  const box = await newBox(sandbox, { timeoutMs: toMs(timeout), memoryMb, diskMb });
+  const box = await newBox(sandbox, {
+    timeoutMs: scriptTimeoutMs(workspace.settings.scripts),
+    memoryMb,
+    diskMb,
+  });
   try {
     await furnish(box);
     const stamps = await fill(box.root, layout);

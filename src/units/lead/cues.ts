@@ -1,6 +1,8 @@
 // Words in a task that call for a certain kind of step. They are known in English and Chinese.
-import { type Json, stringsIn } from "../../core/json.js";
+
+import { stringsIn } from "../../core/json.js";
 import { demandsWrite } from "../../core/plan.js";
+import { ADDRESS } from "../addresses.js";
 import { REPAIRS } from "../model-call.js";
 import type { Proposed } from "./reply.js";
 
@@ -8,25 +10,11 @@ const CONDITION =
   /(?:^|[.!?,;:]\s+|\bonly\s+)(?:if|unless|otherwise|provided)\b|如果|若是?|要是|只有|否则|除非/i;
 const REPETITION =
   /\b(?:each|every)\b(?! (?:\w*day|morning|evening|hour|week|month|time))|每(?!个?(?:月|星期|季度|小时|工作日))[个位家张笔条]|分别|逐[一个]/i;
-const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g;
-const MAIL = /\b(?:e-?)?mail|邮件/i;
-const MOST_READ_CHARS = 4000;
+/** Cues are looked for in this much of a task. */
+export const MOST_READ_CHARS = 4000;
 
 export const hasCondition = (words: string): boolean => CONDITION.test(words);
 export const isForEach = (words: string): boolean => REPETITION.test(words);
-
-/** The request speaks of mail, and neither it nor the data holds an address. */
-export const lacksAddress = (request: string, data: Json): boolean =>
-  MAIL.test(request) && ![request, ...stringsIn(data)].some((text) => text.includes("@"));
-
-/** The email addresses in `typed` that none of the `sources` holds. */
-export function unknownAddresses(typed: Json, sources: Json): string[] {
-  const addressesIn = (value: Json) =>
-    [...stringsIn(value)].flatMap((text) => text.toLowerCase().match(ADDRESS) ?? []);
-  const addresses = addressesIn(typed);
-  const known = new Set(addresses.length > 0 ? addressesIn(sources) : []);
-  return addresses.filter((address) => !known.has(address));
-}
 
 /** Reminders that follow the task. A small model does as its last lines say, and forgets rules from further up. */
 export function remindersFor(task: string): string[] {

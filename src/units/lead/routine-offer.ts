@@ -1,9 +1,11 @@
 // What the director is told of the graphs, and the steps by which it runs and schedules them.
+
 import { asText, shorten } from "../../core/json.js";
 import type { Graph } from "../../core/organisation.js";
 import { pauseAt, pausesOf } from "../../core/pauses.js";
 import type { Assignment } from "../graph.js";
 import { tokensIn } from "../prompts.js";
+import { MOST_READ_CHARS } from "./cues.js";
 
 const WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
 const UNIT = `(?:${WEEKDAY}|(?:week|work)?day|weekend|morning|afternoon|evening|night|minute|hour|week|fortnight|month|quarter|year)`;
@@ -27,7 +29,6 @@ const MANAGING =
 /** These are about a schedule only if the request also speaks of a graph that has one. */
 const CHANGING =
   /\b(?:stop|cancel|skip|suspend|disable|enable|restart|move|change|no (?:more|longer)|(?:turn|switch)\b.{0,60}\b(?:off|on))\b|停|取消|不要再|别再|改[到成为在]/i;
-const MOST_READ_CHARS = 4000;
 const MOST_GRAPH_TOKENS = 1500;
 
 /** Whether the director is reading the user's own request. No task further down can start or schedule a graph. */

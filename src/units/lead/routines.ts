@@ -15,6 +15,7 @@ import { ROUTINE_TOOLS } from "../../core/routine-tools.js";
 import { callTool } from "../../effects/gate.js";
 import { flag } from "../../journal/context.js";
 import { cronFault, zoneFault } from "../../org/graphs.js";
+import { ADDRESS } from "../addresses.js";
 import type { StepResult, UnitContext } from "../brief.js";
 import type { Assignment } from "../graph.js";
 import type { Proposed } from "./reply.js";
@@ -90,7 +91,7 @@ export const unscheduled = (assignment: Assignment, { outline, routines }: Propo
     : [];
 
 const RECEIVERS = {
-  to: /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+/g,
+  to: ADDRESS,
   channel: /(?<=\s)#[\p{L}\p{N}_-]+/gu,
 };
 

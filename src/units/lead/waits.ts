@@ -1,10 +1,11 @@
 // Waits for a reply or an event are offered only to a task that speaks of one, so that no other prompt grows.
+
 import type { JsonObject } from "../../core/json.js";
 import type { Assignment } from "../graph.js";
+import { MOST_READ_CHARS } from "./cues.js";
 
 const REPLY = /\b(repl(y|ies|ied)|respond(s|ed)?|response|(hears?|writes?|gets?) back)\b|回复|回信|答复/i;
 const EVENT = /\b(a?wait\w*|until|when|once)\b.{0,80}\b(event|signal)s?\b|(等|收到).{0,30}(事件|信号)/i;
-const MOST_READ_CHARS = 4000;
 
 const TEXT = { type: "string" };
 const closed = (properties: JsonObject): JsonObject => ({

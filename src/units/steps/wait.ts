@@ -1,6 +1,7 @@
 import { timeOf, toMs } from "../../core/duration.js";
 import { CadreError } from "../../core/errors.js";
 import { asText, isObject, type Json, shorten } from "../../core/json.js";
+import { inOrder } from "../../core/order.js";
 import type { Step } from "../../core/plan.js";
 import { MAIL_FOLDERS, MOST_KEY_CHARS } from "../../core/signals.js";
 import { endOfWait, senderIn } from "../../core/wait.js";
@@ -60,7 +61,7 @@ async function mailsOf({ run }: UnitContext, bindings: Bindings, sender: string)
   const calls = run.records
     .all(keys.call)
     .filter((call) => call.value.effect && call.scope.startsWith(`${scope}/`));
-  const { compare } = new Intl.Collator("en", { numeric: true });
+  const { compare } = inOrder;
   const mails = new Map<string, Json>();
   for (const { value } of calls.sort((a, b) => compare(a.scope + a.afterScope, b.scope + b.afterScope))) {
     const { output = null } = value.result ? await run.results.get(value.result) : {};
