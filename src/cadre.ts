@@ -1,5 +1,5 @@
 import type { Cadre, RunOptions, Service } from "./api.js";
-import { named, parsed } from "./core/calls.js";
+import { named, parsed, wrongCall } from "./core/calls.js";
 import { nowSchema } from "./core/clock.js";
 import { CadreError, suggest } from "./core/errors.js";
 import { limitsSchema } from "./core/limits.js";
@@ -107,6 +107,7 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
   let closing: Promise<void> | undefined;
 
   async function start(): Promise<Engine> {
+    if (closing) throw wrongCall("This Cadre has been closed.");
     const { settings } = company.setup;
     const store = await openStore({ dir: settings.dir, database: settings.database });
     const started = createEngine(company, store);
@@ -138,6 +139,7 @@ export async function openCadre(options: CadreOptions = {}): Promise<Cadre> {
   }
 
   async function run(job: string | Job, carrying: RunOptions = {}): Promise<Run> {
+    // The driver would do this too, but only once the store and LangChain have loaded.
     warmUp(company.setup, job);
     const ready = await engine();
     const { id } = await createRun(ready, job, { here: true });

@@ -85,7 +85,7 @@ function bundleConsole() {
   });
 }
 
-/** A chunk is named by its content, so an earlier build's would pile up and be packed. */
+/** A chunk is named by its content, so an earlier build's would pile up and be packed. `start` leaves them for running servers. */
 function removeStaleChunks({ outputs }) {
   const folder = "dist/servers/chunks";
   for (const name of readdirSync(join(ROOT, folder)))
@@ -108,9 +108,9 @@ function writeLicences(folder, { inputs }) {
   writeFileSync(join(ROOT, folder, "LICENCES.txt"), texts.join("\n"));
 }
 
-async function build({ dev }) {
+async function build({ dev, tidy }) {
   const [, servers, page] = await Promise.all([compile(), bundleServers(), dev && bundleConsole()]);
-  removeStaleChunks(servers);
+  if (tidy) removeStaleChunks(servers);
   writeLicences("dist/servers", servers);
   if (page) writeLicences("dist/console", page);
 }
@@ -119,5 +119,5 @@ const [task] = process.argv.splice(2, 1);
 // The console's libraries are development tools, and `serve` is the only command that shows it.
 const dev = task !== "start" || process.argv.includes("serve", 2);
 install({ dev });
-if (task !== "install") await build({ dev });
+if (task !== "install") await build({ dev, tidy: task === "build" });
 if (task === "start") await import("../../dist/cli/start.js");

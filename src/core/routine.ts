@@ -94,6 +94,7 @@ const rehearsalSchema = z.object({
 export type Rehearsal = z.infer<typeof rehearsalSchema>;
 
 export const savedSchema = z.object({
+  name: z.string().describe("The graph's name."),
   path: z.string(),
   inputs: jsonObjectSchema.describe("Each input's default, or null."),
   frozen: z.array(z.string()).describe("The literals that the graph will use every time."),

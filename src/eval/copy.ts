@@ -1,7 +1,17 @@
-import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { CadreError, messageOf } from "../core/errors.js";
+import { stateFolder } from "../servers/state-folder.js";
 
 /** What earlier runs left, and the keys, which are passed on in memory. */
 const LEFT_OUT = [".cadre", ".git", "reports", "outbox", ".env"];
@@ -40,6 +50,8 @@ export async function onCopy<T>(
   try {
     try {
       copyFolder(dir, copy);
+      const installed = resolve(dir, ".cadre", "packages");
+      if (existsSync(installed)) symlinkSync(installed, join(stateFolder(copy), "packages"), "junction");
     } catch (cause) {
       const message = `Each case runs on a copy of ${dir}, which cannot be made: ${messageOf(cause)}.`;
       throw new CadreError("invalid_call", message, { cause });

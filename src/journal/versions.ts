@@ -109,7 +109,7 @@ export async function versionOf(
   return version;
 }
 
-/** No run can have this id, so `prune` clears the folder. */
+/** No run's id begins with `_`, and `prune` clears such a folder. */
 const WRITERS = "_writers";
 const noteFor = (dir: string, path: string) => join(runFolder(dir, WRITERS), hashText(path, 24));
 

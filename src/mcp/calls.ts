@@ -52,7 +52,7 @@ export async function start(
 }
 
 export function ownRun(id: string): string {
-  if (id.startsWith(OWN)) return id;
+  if (new RegExp(`^${OWN}[\\da-f]{20}$`).test(id)) return id;
   throw new CadreError("not_found", `No run "${id}" was started here. Give the id from an earlier answer.`);
 }
 

@@ -7,7 +7,7 @@ import { CadreError, isCadreError } from "../core/errors.js";
 
 /**
  * How many calls may be out at first before anything is known of them. It is one run's usual `concurrency`.
- * The number doubles whenever that many in a row are taken while others wait.
+ * The number doubles whenever that many in a row are taken while others wait, and starts again at a refusal.
  */
 const FIRST_BURST = 16;
 /** Refusals come at once, so a call that has been out for this long has been taken. */
@@ -163,6 +163,7 @@ export class Pace {
     if (error.outage === "busy") {
       sent.refused = true;
       this.#takenInRow = 0;
+      this.#burst = FIRST_BURST;
       // The calls that were already out at the last refusal bring no news.
       if (sent.at > this.#refusedAt) {
         const first = this.#rate ? 1000 / this.#rate : FIRST_HOLD_MS;

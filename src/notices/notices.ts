@@ -120,6 +120,9 @@ export function missedNotices({ key, graph, timezone }: Timetable, slots: Slot[]
   const [first, last] = [times[0], times.at(-1)];
   if (first === undefined || last === undefined) return heldUp;
   const when = first === last ? `at ${local(first)}` : `from ${local(first)} to ${local(last)}`;
-  const lines = [`It did not run ${when} (${timezone}).`, `To run it now: cadre run --graph "${graph}"`];
+  const lines = [
+    `It did not run ${when} (${timezone}).`,
+    `To make it up: cadre schedules backfill "${graph}" --from ${local(first).slice(0, 10)}`,
+  ];
   return [...heldUp, notice(first, times, lines)];
 }

@@ -1,6 +1,5 @@
 // The notices that go to one person, with a link of their own. They never go to `notify`'s shared receivers.
 
-import { join } from "node:path";
 import { isCadreError } from "../core/errors.js";
 import { escapeValue } from "../core/escape.js";
 import { hashText, hashValue, shorten } from "../core/json.js";
@@ -12,6 +11,7 @@ import { createLink, type LinkTarget, personNamed, readLink } from "../runs/cred
 import type { Engine } from "../runs/engine.js";
 import { itemOf, rowsOf } from "../runs/links.js";
 import { openItems } from "../runs/view.js";
+import { stateFolder } from "../servers/state-folder.js";
 import { inert, type Sent } from "./channels.js";
 import type { Notice } from "./notices.js";
 import { LINE_CHARS } from "./notices.js";
@@ -81,7 +81,8 @@ async function isStillTheirs(engine: Engine, to: LinkTarget, person: Person): Pr
 
 /** A message from the bot to a member id is seen by that member alone. */
 async function messageOnSlack(engine: Engine, member: string, text: string, signal: AbortSignal) {
-  const { SLACK_BOT_TOKEN, SLACK_API_URL } = engine.company.setup.settings.env;
+  const { env } = engine.company.setup.settings;
+  const { SLACK_BOT_TOKEN, SLACK_API_URL } = env;
   const { send } = await import("../servers/remote/http.js");
   const response = await send({
     service: "Slack",
@@ -90,6 +91,7 @@ async function messageOnSlack(engine: Engine, member: string, text: string, sign
     headers: { authorization: `Bearer ${SLACK_BOT_TOKEN}` },
     json: { channel: member, text, unfurl_links: false, unfurl_media: false },
     signal,
+    env,
   });
   // Slack refuses with the status 200, and says so in the body.
   const { ok, error } = response.ok
@@ -119,7 +121,7 @@ export async function sendToPerson(
   const { dir, env } = engine.company.setup.settings;
   const body = `${escapeValue(lines.join("\n"))}\n\nSee it and decide: <${url}>\n\n${warning}\n`;
   // Without SMTP the mail is saved under .cadre/, which agents can neither read nor attach.
-  const place = { dir: join(dir, ".cadre"), env };
+  const place = { dir: stateFolder(dir), env };
   const { sent } = await sendMail(
     place,
     { to: address, subject: `[Cadre] ${subject}`, body },

@@ -1,3 +1,4 @@
+import { asText, isObject } from "../core/json.js";
 import type { Settings } from "../core/settings.js";
 
 const MIN_LENGTH = 8;
@@ -67,14 +68,22 @@ function inArguments(args: string[]): string[] {
   });
 }
 
+/** The secrets among a model's settings, or among the fields of a chat model that has the same names for them. */
+export function secretsOfModel({ apiKey, baseUrl, headers }: Record<string, unknown>): string[] {
+  const pairs = Object.entries(isObject(headers) ? headers : {}).map(([name, value]) => [
+    name,
+    asText(value),
+  ]);
+  const key = typeof apiKey === "string" ? apiKey : "";
+  return [key, ...inUrl(asText(baseUrl)), ...inPairs(Object.fromEntries(pairs))].filter(isDistinctive);
+}
+
 /** The values to hide, longest first, so that one which holds another is hidden whole. */
 export function findSecrets(settings: Omit<Settings, "secrets">, webhooks: string[]): string[] {
   const { env, models, servers, notify, database = "", queue = "" } = settings;
   const candidates = [
     ...inPairs(env),
-    ...Object.values(models).flatMap(({ apiKey = "", baseUrl = "", headers }) => [
-      ...[apiKey, ...inUrl(baseUrl), ...inPairs(headers)],
-    ]),
+    ...Object.values(models).flatMap((model) => secretsOfModel({ ...model })),
     ...Object.values(servers).flatMap((server) =>
       server.transport === "stdio"
         ? [...inPairs(server.env), ...inArguments(server.args)]

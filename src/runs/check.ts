@@ -18,10 +18,9 @@ export function unconfigured(setup: Setup): string[] {
   );
 }
 
-export function defaultModel({ models, settings }: Setup): string | undefined {
+export function defaultModel({ models }: Setup): string | undefined {
   try {
-    const { name = "default" } = models.get();
-    return settings.models.default?.model ?? (settings.env.CADRE_MODEL || name);
+    return models.get().name ?? "default";
   } catch {
     return undefined;
   }

@@ -5,6 +5,7 @@ import type { Intercept, Tools } from "../core/tool.js";
 import { type Redact, redactor } from "../journal/secrets.js";
 import { type GivenModel, type ModelOptions, openModels } from "../models/open.js";
 import { type Loaded, loadOrganisation, type Source } from "../org/load.js";
+import { secretsOfModel } from "../org/secrets.js";
 import { type GivenTool, openTools } from "../tools/open.js";
 
 /** One reading of an organisation's files, with its models and tools. */
@@ -33,11 +34,10 @@ const connections = ({ settings }: Loaded) =>
 function setUp(loaded: Loaded, makings: Makings, last?: Setup): Setup {
   const { settings } = loaded;
   const kept = last && connections(last) === connections(loaded) ? last : undefined;
-  const givenKeys = Object.values(makings.models).flatMap((model) => {
-    const key = typeof model === "object" && "apiKey" in model ? model.apiKey : undefined;
-    return typeof key === "string" && key.length >= 12 ? key : [];
-  });
-  const secrets = [...settings.secrets, ...givenKeys];
+  const given = Object.values(makings.models).flatMap((model) =>
+    typeof model === "object" ? secretsOfModel({ ...model }) : [],
+  );
+  const secrets = [...settings.secrets, ...given];
   const redact = redactor(secrets);
   const organisation = redact(loaded.organisation);
   const json = JSON.stringify(organisation);

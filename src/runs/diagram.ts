@@ -5,6 +5,7 @@ import { asText, shorten } from "../core/json.js";
 import { dependencies } from "../core/needs.js";
 import { inOrder } from "../core/order.js";
 import type { Graph } from "../core/organisation.js";
+import { toolName } from "../core/permissions.js";
 import { demandsWrite, kindOf, type Step, type Steps } from "../core/plan.js";
 import type { Author } from "../core/references.js";
 import { keys } from "../journal/kinds.js";
@@ -54,7 +55,7 @@ function arrowsOf(steps: Steps, author: Author): Map<string, string[]> {
 }
 
 function isBundledWrite(tool = ""): boolean {
-  const [server = "", name = ""] = tool.split(".");
+  const [server = "", name = ""] = toolName(tool).split(".");
   return bundledServers[server]?.writes?.includes(name) ?? false;
 }
 

@@ -18,6 +18,7 @@ import { announceQueued, type Engine, rowOf } from "./engine.js";
 import { giveUp } from "./give-up.js";
 import { openRun } from "./open-run.js";
 import { summarise } from "./summary.js";
+import { warmUp } from "./warm-up.js";
 
 export const LEASE_MS = 5000;
 const HEARTBEAT_MS = 500;
@@ -189,6 +190,7 @@ class Driver {
     this.run = run;
     run.budget.draining = this.draining;
     if (row.cancelRequested) this.stop.abort(new Halt("cancel"));
+    else if (row.seq === 0) warmUp(setup, row.job);
     reportDecisions(run);
     run.inbox.onNews(() => this.lease && reportDecisions(run));
     for (;;) {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import winston from "winston";
 import type { RunEvent } from "../core/events.js";
 import type { Settings } from "../core/settings.js";
+import { stateFolder } from "../servers/state-folder.js";
 
 export type Logger = Pick<winston.Logger, "log">;
 
@@ -18,11 +19,15 @@ export function openLog(
   given?: Logger,
 ): { write(event: RunEvent): void; close(): Promise<void> } {
   const level = env.CADRE_LOG?.trim().toLowerCase() || "info";
-  const filename = join(dir, ".cadre", "logs", "cadre.log");
   const file =
     given || level === "off" || database === ":memory:"
       ? undefined
-      : new winston.transports.File({ filename, maxsize: 10 * 2 ** 20, maxFiles: 5, tailable: true });
+      : new winston.transports.File({
+          filename: join(stateFolder(dir), "logs", "cadre.log"),
+          maxsize: 10 * 2 ** 20,
+          maxFiles: 5,
+          tailable: true,
+        });
   const own =
     file &&
     winston.createLogger({

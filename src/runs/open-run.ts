@@ -104,7 +104,9 @@ async function openingOf(run: ActiveRun): Promise<Opening> {
     job.history?.slice(-HISTORY_RUNS) ??
     (await Promise.all(
       earlier.toReversed().map(async (row) => ({
-        request: row.job.request ?? `Run the graph ${row.job.graph}.`,
+        request:
+          row.job.request ??
+          (row.job.graph ? `Run the graph ${row.job.graph}.` : `Use the skill ${row.job.skill}.`),
         answer: await textOf(row),
       })),
     ));

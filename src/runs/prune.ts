@@ -26,15 +26,20 @@ export async function prune(
     const successes = await store.listRuns({ graph: graph.name, status: "succeeded", limit: SEARCHED_RUNS });
     spare.push(...(await stillRead(store, successes, graph)));
   }
+  const folders = dirname(runFolder(company.setup.settings.dir, "run"));
+  const isStored = async (name: string) => (await store.getRun(decode(name))) !== undefined;
+  // A folder whose run this store never had may be another store's. In a fleet, another machine has pruned that run.
+  const ours: string[] = [];
+  for (const name of await readdir(folders).catch(() => []))
+    if (store.shared || name.startsWith("_") || (await isStored(name))) ours.push(name);
   const pruned = await notingSlots(store, graphs, () =>
     store.prune({ before: Date.now() - toMs(olderThan) + 1, keep, spare }),
   );
   for (const [id] of await store.documents.list(ABORTED)) {
     if (!(await store.getRun(id))) await store.documents.delete(ABORTED, id);
   }
-  const folders = dirname(runFolder(company.setup.settings.dir, "run"));
-  for (const name of await readdir(folders).catch(() => [])) {
-    if (!(await store.getRun(decode(name)))) await rm(join(folders, name), { recursive: true, force: true });
+  for (const name of ours) {
+    if (!(await isStored(name))) await rm(join(folders, name), { recursive: true, force: true });
   }
   return pruned;
 }

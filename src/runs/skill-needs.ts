@@ -55,7 +55,7 @@ function lacksAsHeldBy(files: Files, agent: Agent, skill: Skill, needs: Needs): 
 
 async function describe(files: Files, skill: Skill): Promise<SkillNeeds> {
   const needs = needsOf(skill);
-  const { packages, undeclared, programs } = await absentFor(files.settings.dir, skill.name, needs);
+  const { packages, undeclared, programs } = await absentFor(files.settings.dir, skill, needs);
   const install = `cadre install ${/^[\w.-]+$/.test(skill.name) ? skill.name : JSON.stringify(skill.name)}`;
   const lacks = [
     ...holdersOf(files, skill).flatMap((agent) => lacksAsHeldBy(files, agent, skill, needs)),

@@ -10,7 +10,7 @@ const toolsIn = (steps: Steps = {}): string[] =>
   });
 
 /**
- * Starts the bundled servers that a graph is sure to call, side by side and while the store and LangGraph load.
+ * Starts the bundled servers that a graph is sure to call, side by side and while LangGraph loads.
  * A user's server may do something as it starts, so it waits for its first call.
  */
 export function warmUp({ organisation, settings, tools }: Setup, job: string | Job): void {

@@ -24,9 +24,17 @@ export function withoutNoise(value: number): number {
   return Math.abs(near - value) <= Math.max(1e-9, Math.abs(value) * 3e-16) ? near || 0 : value;
 }
 
+/** The tag of a locale that is written as `de-DE` or `de_DE`, or undefined if there is no such locale. */
+export function localeTag(locale: string): string | undefined {
+  try {
+    return Intl.NumberFormat.supportedLocalesOf(locale.replace("_", "-"))[0];
+  } catch {
+    return undefined;
+  }
+}
+
 export function checkedLocale(locale: string): string {
-  const tag = locale.replace("_", "-");
-  const known = /^[a-z]{2,3}(-[a-z\d]{2,8})*$/i.test(tag) && Intl.NumberFormat.supportedLocalesOf(tag)[0];
+  const known = localeTag(locale);
   if (!known) throw new Error(`"${locale}" is not a locale. Write one such as en-US, de-DE or zh-CN`);
   return known;
 }

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { CadreError } from "../core/errors.js";
 import { DEFAULT_DATABASE, isShared } from "../core/settings.js";
 import type { Store } from "../core/store.js";
+import { stateFolder } from "../servers/state-folder.js";
 import type { Database } from "./database.js";
 import { decisions } from "./decisions.js";
 import { documents } from "./documents.js";
@@ -25,13 +25,6 @@ export interface StoreOptions {
 /** Taken for a path, a mistyped address would start an empty store, in a folder named after its password. */
 const LIKE_AN_ADDRESS = /:\/\/|:[^\\/].*@|@.*:\d|\b(password|host|dbname)=|^postgres(ql)?(:|\/\/)/i;
 
-/** Runs hold the user's data, so the folder is private and keeps itself out of git. */
-function makeStateFolder(folder: string): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const ignore = join(folder, ".gitignore");
-  if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
-}
-
 async function openFile(dir: string, database: string): Promise<Database> {
   const [{ openSqlite }, { sqliteFailure }] = await Promise.all([
     import("./sqlite.js"),
@@ -41,7 +34,7 @@ async function openFile(dir: string, database: string): Promise<Database> {
   const file = resolve(dir, database);
   const folder = resolve(dir, ".cadre");
   try {
-    if (file.startsWith(folder + sep)) makeStateFolder(folder);
+    if (file.startsWith(folder + sep)) stateFolder(dir);
   } catch (error) {
     throw sqliteFailure(file, error);
   }

@@ -1,17 +1,10 @@
 import { messageOf } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { referencesIn } from "../core/needs.js";
-import type { Agent, Graph, Organisation } from "../core/organisation.js";
-import {
-  conditionsOf,
-  matchesTool,
-  type Permissions,
-  patternOf,
-  rule,
-  toolName,
-} from "../core/permissions.js";
-import type { Step, Steps } from "../core/plan.js";
+import type { Graph } from "../core/organisation.js";
+import { conditionsOf, matchesTool, type Permissions, patternOf, rule } from "../core/permissions.js";
 import { holdsTool } from "../core/plan-check.js";
+import { type Reach, reachOf } from "../core/reach.js";
 import type { Tool } from "../core/tool.js";
 import { notifyFor } from "../notices/channels.js";
 import type { Setup } from "../runs/company.js";
@@ -19,43 +12,6 @@ import { smtpHost } from "../servers/mail/envelope.js";
 
 /** A check gives a server less time to start than a run does, because a person is waiting for it. */
 const LISTING_MS = 10_000;
-
-/** Where some work stands, as far as that decides which tools it gets. */
-interface Standing {
-  agent: Agent;
-  /** Under `effects: none`. */
-  readOnly: boolean;
-  /** The tools that the skill in use lists. */
-  only?: string[];
-}
-
-/** Tools that a graph may call. `args` is absent where a model chooses them. */
-interface Reach extends Standing {
-  pattern: string;
-  args?: JsonObject;
-}
-
-function* reachOfTask(organisation: Organisation, outer: Standing): Generator<Reach> {
-  const at = { ...outer, readOnly: outer.readOnly || outer.agent.effects === "none" };
-  for (const pattern of at.agent.tools) yield { ...at, pattern };
-  for (const member of at.agent.team)
-    yield* reachOfTask(organisation, { ...at, agent: organisation.agents[member] as Agent });
-}
-
-function* reachOfStep(organisation: Organisation, step: Step, outer: Standing): Generator<Reach> {
-  const agent = organisation.agents[step.agent?.split("/").at(-1) ?? outer.agent.name] as Agent;
-  const skill = step.skill === undefined ? undefined : organisation.skills[step.skill];
-  const only = skill?.tools.length ? skill.tools : outer.only;
-  const at = { agent, only, readOnly: outer.readOnly || step.effects === "none" };
-  const steps = step.steps ?? skill?.plan?.steps;
-  if (step.tool) yield { ...at, pattern: toolName(step.tool), args: step.with ?? {} };
-  else if (steps) yield* reachOf(organisation, steps, at);
-  else if (step.agent ?? step.skill) yield* reachOfTask(organisation, at);
-}
-
-function* reachOf(organisation: Organisation, steps: Steps, at: Standing): Generator<Reach> {
-  for (const step of Object.values(steps)) yield* reachOfStep(organisation, step, at);
-}
 
 /** An argument whose value is known only during a run is assumed to match an `allow` rule on it. */
 function likelyArgs(layers: Permissions[], tool: string, args: JsonObject = {}): JsonObject {
@@ -80,11 +36,11 @@ function wouldAsk(layers: Permissions[], tool: Tool, { agent, only, readOnly, ar
 async function unattended(setup: Setup, graph: Graph, late: Promise<undefined>): Promise<string[]> {
   const { organisation, settings, tools, redact } = setup;
   const layers = [settings.permissions, graph.permissions ?? {}];
-  const top = { agent: organisation.agents[organisation.director] as Agent, readOnly: false };
+  const reaches = reachOf(organisation, graph.steps).filter((reach) => reach !== "code");
   const faults = new Set<string>();
   const unlisted = new Set<string>();
   const asking = await Promise.all(
-    [...reachOf(organisation, graph.steps, top)].map(async (reach) => {
+    reaches.map(async (reach) => {
       const listing = tools.list([reach.pattern]).catch((error) => {
         faults.add(
           `The scheduled graph ${graph.name} uses a server that will not start. ${messageOf(error)}`,
@@ -93,7 +49,9 @@ async function unattended(setup: Setup, graph: Graph, late: Promise<undefined>):
       });
       const found = await Promise.race([listing, late]);
       if (!found) unlisted.add(reach.pattern);
-      return (found ?? []).filter((tool) => wouldAsk(layers, tool, reach)).map(({ name }) => name);
+      return (found ?? [])
+        .filter((tool) => wouldAsk([...layers, ...reach.rules], tool, reach))
+        .map(({ name }) => name);
     }),
   );
   const names = [...new Set(asking.flat())].sort().join(", ");

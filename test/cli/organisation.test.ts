@@ -76,6 +76,7 @@ test("save writes a graph with its schedule, and says what still calls a model",
     "Europe/Berlin",
   );
   expect(stdout).toMatch(/Saved .*count\.yaml.*still call a model:\n {2}clerk.*cadre run --graph count/s);
+  expect(stdout).toMatch(/--compile --force --cron .0 8 \* \* 1. --timezone Europe\/Berlin/);
   expect((await json("check")).value).toMatchObject({
     graphs: [{ schedules: [{ timezone: "Europe/Berlin" }] }],
   });

@@ -128,7 +128,7 @@ test("readiness and metrics come from the service", async () => {
   expect(await metrics.text()).toMatch(/^# TYPE cadre_/m);
   const unready = await listen(
     office.cadre,
-    { ...office.service, ready: async () => false },
+    { ...office.service, hindrance: async () => "The queue does not answer." },
     { port: 0, token: "t" },
   );
   expect((await fetch(`${unready.url}/ready`, { headers: { Authorization: "Bearer t" } })).status).toBe(503);

@@ -67,3 +67,10 @@ test("offers the files of a client's runs as resources, and those of no other ru
   ])
     await expect(client.readResource({ uri })).rejects.toMatchObject({ code: -32002 });
 });
+
+test("does not call a graph read-only if a graph that it calls writes", async () => {
+  const outer = { name: "outer", steps: { inner: { graph: "mail", with: { to: "ann" } } } };
+  const { client } = await served((await company({}, { graphs: [MAIL, outer] })).cadre);
+  const { tools } = await client.listTools();
+  expect(tools.find(({ name }) => name === "run_outer").annotations).toMatchObject({ readOnlyHint: false });
+});

@@ -102,7 +102,7 @@ test("leaves an approval to a person, and then gives the result", async () => {
 test("names what is wrong with a call, and shows no run that it did not start", async () => {
   const { cadre } = await company({}, { graphs: [MAIL] });
   const { call } = await served(cadre);
-  const { id } = await cadre.run({ graph: "mail", inputs: { to: "ann" } });
+  const { id } = await cadre.run({ graph: "mail", inputs: { to: "ann" }, id: "mcp-audit-1" });
   for (const [name, args, cause] of [
     ["run_mail", {}, 'needs the input "to"'],
     ["run_mail", { to: "ann", copies: "many" }, '"copies"'],

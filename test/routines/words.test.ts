@@ -196,3 +196,30 @@ test("an employee whose grant covers them still cannot change a routine", async 
   expect(model.requests[0].tools.map(({ name }) => name)).not.toContain("routine.pause");
   expect(model.requests[1].messages.find(({ role }) => role === "tool").text).toContain("does not hold");
 });
+
+test("a routine that mails two people at once needs no approval", async () => {
+  const to = ["me@example.com", "you@example.com"];
+  const input = { type: "object", properties: { to: { type: "array" } } };
+  const tools = [{ name: "post.send", description: "Sends.", input, readOnly: false, run: () => "Sent." }];
+  const director = [routine({ then: [{ ...MAIL, do: `Mail the stock to ${to.join(" and ")}.` }] })];
+  const { cadre } = await company({ ...staff(to), director }, { tools });
+  await approved(cadre, await cadre.run(WEEKLY));
+  expect((await cadre.run({ graph: "monday-stock" })).status).toBe("succeeded");
+});
+
+test("an outline of only a question and a graph keeps its order", async () => {
+  const director = [outline({ ask: "Send it?" }, { graph: "greeting" })];
+  const { cadre, sent } = await company({ director }, { files });
+  const run = await cadre.run({ request: "Ask me, and then run greeting.", yes: true });
+  expect([run.pending[0].kind, sent]).toEqual(["question", []]);
+});
+
+test("a graph that is saved over itself with a new schedule keeps its triggers", async () => {
+  const watching = GREETING.replace("on:\n", "on:\n  file: { path: inbox/*.csv }\n");
+  const { cadre } = await company({}, { files: { "graphs/greeting.yaml": watching } });
+  const { id } = await cadre.run({ graph: "greeting" });
+  const saved = await cadre.save(id, { name: "greeting.yaml", cron: "0 8 * * 1", force: true });
+  expect(saved.name).toBe("greeting");
+  expect(await cadre.schedules()).toMatchObject([{ cron: "0 8 * * 1" }]);
+  expect(await cadre.triggers()).toHaveLength(1);
+});

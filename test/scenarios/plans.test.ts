@@ -412,18 +412,19 @@ describe("work for each row", () => {
     expect(prompts("mailer")[1]).toContain("p7@example.com is in no row");
   });
 
-  test("gives a skill no address that its model made up", async () => {
+  test("runs a skill for every row, and gives it no address that its model made up", async () => {
+    const remind = (to: string) => call("use_skill", { name: "remind", inputs: { to } });
     const inputs = { to: { type: "string" } };
     const steps = { send: { tool: "post.send", with: { to: "${{ inputs.to }}" } } };
-    const mailer = [call("use_skill", { name: "remind", inputs: { to: "p7@example.com" } }), mailAll];
+    const mailer = [remind("p7@example.com"), remind("ROW_EMAIL@example.com"), "Sent."];
     const { cadre, sent, prompts } = await office({
-      tools: [table(people(1))],
+      tools: [table(people(2))],
       agents: { mailer: { skills: ["remind"] } },
       skills: [{ name: "remind", description: "Reminds.", inputs, steps }],
       script: { director, clerk, mailer },
     });
-    await cadre.run({ request: "Remind all.", yes: true });
-    expect(sent).toEqual([{ to: "p0@example.com", body: "You owe 100." }]);
+    expect((await cadre.run({ request: "Remind all.", yes: true })).status).toBe("succeeded");
+    expect(sent).toEqual([{ to: "p0@example.com" }, { to: "p1@example.com" }]);
     expect(prompts("mailer")[1]).toContain("p7@example.com is in no row");
   });
 
@@ -850,4 +851,12 @@ test("each prompt of a loop reads back whole, though only what it adds is stored
   expect(read.map(({ prompt }) => prompt.map(({ text }) => text))).toEqual(
     model.requests.map(({ messages }) => messages.map(({ text }) => text)),
   );
+});
+
+test("a run says so if its plan only reads, and twice leaves out an address of the request", async () => {
+  const { cadre } = await office({
+    script: { director: () => outline(find()), clerk: [last("shop.stock")] },
+  });
+  const { warnings } = await cadre.run("Count the bolts and mail al@example.com.");
+  expect(warnings).toEqual([expect.stringContaining("names al@example.com and its plan does not")]);
 });

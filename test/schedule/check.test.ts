@@ -87,3 +87,11 @@ test("gives the next times without opening the store", async () => {
   expect([graph, next.length]).toEqual(["weekly", 3]);
   expect(existsSync(join(dir, ".cadre"))).toBe(false);
 });
+
+test.each([
+  [{}, 1],
+  [{ allow: ["post.send"] }, 0],
+])("follows a graph into one that it calls, whose rules are %j", async (permissions, count) => {
+  const graphs = [{ name: "inner", permissions, steps: { step: tool("a@example.com") } }];
+  expect(await warnings({ on, steps: { step: { graph: "inner" } } }, { graphs })).toHaveLength(count);
+});

@@ -115,6 +115,7 @@ describe("slots that passed while no server ran", () => {
     expect(notices()).toMatchObject([
       { text: expect.stringContaining("from 2027-01-01 00:00:01 to 2027-12-31 23:59:59") },
     ]);
+    expect(notices()[0].text).toContain('cadre schedules backfill "digest" --from 2027-01-01');
   });
 
   test("a schedule that was taken out and put back has missed nothing", async () => {

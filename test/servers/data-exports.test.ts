@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import writeWorkbook from "write-excel-file/node";
 import { queryFolder } from "../../src/servers/data/folder.js";
+import { createServer } from "../../src/servers/data/server.js";
+import { connect } from "./connect.js";
 import { scratch } from "./scratch.js";
 
 function load(content: string | Buffer, { type = "csv", locale = "", table = "t" } = {}) {
@@ -109,4 +111,13 @@ describe("exports as people save them", () => {
       { name: "Ada", amount: 5 },
     ]);
   });
+});
+
+it("reads DATA_LOCALE as a system writes it, and names it if it is none", async () => {
+  const dir = scratch({ "data/t.csv": "a;v\nx;1.234\n" });
+  const { call, close } = await connect(createServer, { dir, env: { DATA_LOCALE: "de_DE" } });
+  expect((await call("query", { sql: "select v from t" }).finally(close)).output.rows).toEqual([{ v: 1234 }]);
+  await expect(createServer({ dir, env: { DATA_LOCALE: "German" } })).rejects.toThrow(
+    'DATA_LOCALE is "German"',
+  );
 });

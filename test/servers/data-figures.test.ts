@@ -303,6 +303,8 @@ describe("a file's settings", () => {
     ["a~amount / x~5", "separator: ~", 5],
     ["Report,7 / amount,10 / 3,4", "header: 2", 3],
     ["name,amount / Ann,500 / Bo,700 / Kokku,1200", "skip rows: 9, kokku", 1200],
+    ["name,amount / Ann,500 / Bo,700 / All,1200", "skip rows: All", 1200],
+    ["name,amount / Ann,500 / Bo,700 / Total,1200", "keep rows: all", 2400],
     ["name,amount / Ann,500 / Bo,700 / Total,1200", "keep rows: Total", 2400],
     [amounts("10.00 DR", "4.00 CR"), "credit: positive", -6],
   ])("settles %s with %s", async (rows, settings, sum) => {

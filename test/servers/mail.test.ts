@@ -14,6 +14,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import PostalMime from "postal-mime";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { toHtml } from "../../src/servers/mail/html.js";
 import { sendMail } from "../../src/servers/mail/send.js";
 import { createServer } from "../../src/servers/mail/server.js";
 import { readSmtp } from "../../src/servers/mail/smtp.js";
@@ -228,4 +229,8 @@ describe("attachments", () => {
     expect((await send({ attachments: ["data"] })).text).toContain("not a file");
     expect((await send({ attachments: ["data/big.bin", "data/big.bin"] })).text).toContain("25 MB");
   });
+});
+
+it("shows bold Chinese as the console does", () => {
+  expect(toHtml("**风险：**供应")).toContain("<strong>风险：</strong>供应");
 });

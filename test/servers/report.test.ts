@@ -8,6 +8,7 @@ import MarkdownIt from "markdown-it";
 import readWorkbook from "read-excel-file/node";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { createServer } from "../../src/servers/report/server.js";
+import { isIdentifier } from "../../src/servers/report/table.js";
 import { connect } from "./connect.js";
 import { scratch } from "./scratch.js";
 
@@ -227,4 +228,11 @@ describe("labels that come from elsewhere", () => {
     for (const headings of [["One"], ["Same", "Same"]])
       await expect(write({ table: { ...table, headings } })).rejects.toThrow(/one different name for each/);
   });
+});
+
+it("tells a period's name from a figure for that period", () => {
+  expect(["week", "fiscal_year", "this_week", "Last month", "sales_per_year"].filter(isIdentifier)).toEqual([
+    "week",
+    "fiscal_year",
+  ]);
 });

@@ -27,11 +27,18 @@ test("an employee reads a server's resources and prompts without approval", asyn
 test("an image in a result stays as long as its run does", async () => {
   const content = [{ type: "image", mimeType: "image/png", data: btoa("pixels") }];
   const reader = () => [call("s.reply", { content }), "Done."];
-  const { cadre } = await company({ reader: [...reader(), ...reader()] }, { agents, servers });
+  const { cadre, reopen } = await company({ reader: [...reader(), ...reader()] }, { agents, servers });
   const [older] = (await cadre.run({ request: "Draw.", id: "a@1", yes: true })).files;
   const [newer] = (await cadre.run({ request: "Draw.", id: "b@2", yes: true })).files;
   mkdirSync(join(dirname(dirname(older)), "100%"));
+  // Another store knows neither run, and must leave their files alone.
+  await (await reopen({ database: ":memory:" })).prune({ olderThan: "0s" });
   expect([older, newer].map(existsSync)).toEqual([true, true]);
   expect(await cadre.prune({ olderThan: "0s", keep: 1 })).toBe(1);
   expect([older, newer].map(existsSync)).toEqual([false, true]);
+});
+
+test("a server starts although its timeout is more than a timer can hold", async () => {
+  const { cadre } = await company({}, { agents, servers: { s: { command, args, timeout: "30d" } } });
+  expect(await cadre.tools(["s.reply"])).toHaveLength(1);
 });

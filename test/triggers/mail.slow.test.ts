@@ -218,6 +218,7 @@ describe.skipIf(!hasDovecot)("with Dovecot", () => {
     expect(readFileSync(join(dir, mail.attachments[3].path), "utf8")).toBe("file 3");
     expect((await tool("read", { uid: uid + 1 })).text).toBe("Grüße");
     expect((await tool("search", { unread: true })).total).toBe(2);
+    expect((await tool("search", { unread: false })).total).toBe(0);
     await expect(tool("read", { uid: 99 })).rejects.toThrow("INBOX has no email 99");
     await expect(tool("search", { folder: "Nope" })).rejects.toThrow('no folder "Nope". It has: INBOX');
   });

@@ -27,7 +27,10 @@ function present(cli: Cli, draft: Draft): void {
   const replayed = replay.stoppedAt
     ? `Replayed only in part (${counts}). It stopped at ${replay.stoppedAt}`
     : `Replayed to the end (${counts}).`;
-  const next = [`To accept it:   cadre learn --accept ${id}`, `To discard it:  cadre learn --discard ${id}`];
+  const next = [
+    `To accept it:   ${cli.command("learn", "--accept", id)}`,
+    `To discard it:  ${cli.command("learn", "--discard", id)}`,
+  ];
   note(["", `Draft ${id}: ${title(draft)}.`, replayed, ...notes, "", ...next].join("\n"));
 }
 
@@ -49,7 +52,7 @@ async function learn(cli: Cli, run: string | undefined, options: Options): Promi
   }
   const drafts = await skills.drafts();
   if (show === undefined) {
-    if (drafts.length === 0) note("There are no drafts. Make one: cadre learn RUN");
+    if (drafts.length === 0) note(`There are no drafts. Make one: ${cli.command("learn", "RUN")}`);
     return cli.print(drafts, drafts.map((draft) => `${draft.id}  ${title(draft)}`).join("\n"));
   }
   const draft = drafts.find(({ id }) => id === show);

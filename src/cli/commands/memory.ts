@@ -16,7 +16,8 @@ export function register(program: Command): void {
     .action(
       action(async (cli) => {
         const entries = await (await cli.open()).memory.list();
-        if (entries.length === 0) note('Nothing is remembered yet. Add an entry: cadre memory add "TEXT"');
+        if (entries.length === 0)
+          note(`Nothing is remembered yet. Add an entry: ${cli.command("memory", "add", "TEXT")}`);
         cli.print(entries, entries.map(shown).join("\n"));
       }),
     );

@@ -84,6 +84,9 @@ async function save(cli: Cli, id: string, name: string, flags: Omit<SaveOptions,
   const saved = await (await cli.open()).save(id, { ...flags, name, rehearse });
   const { comparison } = await import("../views/schedules.js");
   const rehearsing = flags.cron ? ["schedules", "run", name] : ["run", "--graph", name];
+  const timing = (["cron", "timezone"] as const).flatMap((flag) =>
+    flags[flag] ? [`--${flag}`, flags[flag]] : [],
+  );
   const scheduled = flags.cron ? [`${cli.command("serve")}  # keeps the schedule`] : [];
   cli.print(
     saved,
@@ -93,7 +96,7 @@ async function save(cli: Cli, id: string, name: string, flags: Omit<SaveOptions,
       section("These steps still call a model:", saved.modelSteps) || "It calls no model.",
       saved.modelSteps.length > 0 &&
         !flags.compile &&
-        `To have a model turn tasks into steps: ${cli.command("save", id, name, "--compile", "--force")}`,
+        `To have a model turn tasks into steps: ${cli.command("save", id, name, "--compile", "--force", ...timing)}`,
       comparison(saved, flags.timezone) ?? `To rehearse it: ${cli.command(...rehearsing, "--dry-run")}`,
       section(
         "Warnings",

@@ -16,11 +16,9 @@ import { type Routine, ScheduleForm } from "./schedule-form.js";
 
 const STAGES = ["Name it", "See the rehearsal", "Choose when"];
 
-type Made = Saved & { name: string };
-
 export function SavePage({ from, routines }: { from: string; routines: Routine[] }) {
   const run = useLoaded<Run>(path`runs/${from}`).data;
-  const [made, setMade] = useState<Made>();
+  const [made, setMade] = useState<Saved>();
   const [seen, setSeen] = useState(false);
   const routine = routines.find(({ name }) => name === made?.name);
   const stage = made ? (seen && routine ? 2 : 1) : 0;
@@ -56,7 +54,7 @@ export function SavePage({ from, routines }: { from: string; routines: Routine[]
   );
 }
 
-function Naming({ from, done }: { from: string; done(made: Made): void }) {
+function Naming({ from, done }: { from: string; done(made: Saved): void }) {
   const preview = useLoaded<Saved>(path`runs/${from}/save`, {
     read: async (at) => {
       const body = JSON.stringify({ name: `preview-${Date.now()}`, preview: true });
@@ -66,7 +64,7 @@ function Naming({ from, done }: { from: string; done(made: Made): void }) {
   return <When loaded={preview}>{(draft) => <NamingForm from={from} draft={draft} done={done} />}</When>;
 }
 
-function NamingForm({ from, draft, done }: { from: string; draft: Saved; done(made: Made): void }) {
+function NamingForm({ from, draft, done }: { from: string; draft: Saved; done(made: Saved): void }) {
   const found = Object.entries(draft.inputs).filter(([, value]) => typeof value === "string" && value !== "");
   const [added, setAdded] = useState<number[]>([]);
   async function submit(fields: Record<string, string>) {
@@ -81,7 +79,7 @@ function NamingForm({ from, draft, done }: { from: string; draft: Saved; done(ma
     const inputs = Object.fromEntries(pairs);
     if (Object.keys(inputs).length < pairs.length) throw new Error("Give each input a name of its own.");
     const options = { name, inputs, compile: fields.compile ? true : undefined, rehearse: true };
-    done({ ...(await send<Saved>(path`runs/${from}/save`, options)), name });
+    done(await send<Saved>(path`runs/${from}/save`, options));
   }
   return (
     <Form submit={submit} keep={`save:${from}`}>
@@ -155,7 +153,7 @@ function Fixed({ values }: { values: string[] }) {
   );
 }
 
-function Rehearsed({ made: { name, rehearsal, warnings, frozen } }: { made: Made }) {
+function Rehearsed({ made: { name, rehearsal, warnings, frozen } }: { made: Saved }) {
   return (
     <>
       <Notice tone="info" title={`Saved as ${name}`}>

@@ -92,13 +92,16 @@ export async function save(engine: Engine, id: string, given: SaveOptions): Prom
     ? await company.using(() => compiled(company, recording, evidence, name, frozen))
     : frozen;
   // A graph that is saved over itself goes on running as it did.
-  const own = row.job.graph === name && options.cron === undefined ? organisation.graphs[name] : undefined;
+  const own = row.job.graph === name ? organisation.graphs[name] : undefined;
   const named = withChosenInputs(draft.graph, options.inputs ?? {}, organisation);
   const graph = {
     ...named,
     name,
-    schedules: own?.schedules ?? schedules,
-    ...(own && { triggers: own.triggers, inputs: { ...named.inputs, ...own.inputs } }),
+    schedules,
+    ...(own && { triggers: own.triggers }),
+    // A new schedule has no inputs of its own, and so needs the run's as defaults.
+    ...(own &&
+      options.cron === undefined && { schedules: own.schedules, inputs: { ...named.inputs, ...own.inputs } }),
   };
   const asking = askingTools([settings.permissions, graph.permissions ?? {}], await store.effects(id));
   const warnings = [...draft.warnings, ...overruled(await store.pending(id))];
@@ -118,7 +121,14 @@ export async function save(engine: Engine, id: string, given: SaveOptions): Prom
 
   const modelSteps = modelStepsIn(graph.steps, organisation, draft.thinking);
   const inputs = defaultsOf(graph.inputs);
-  const saved = { path, inputs, frozen: literalsIn(graph), modelSteps, warnings: [...new Set(warnings)] };
+  const saved = {
+    name,
+    path,
+    inputs,
+    frozen: literalsIn(graph),
+    modelSteps,
+    warnings: [...new Set(warnings)],
+  };
   if (options.preview) return saved;
 
   await write(path, fileOf(graph, id, asking), options.force === true, taken);

@@ -1,6 +1,7 @@
-import { mkdirSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { type Connection, connect, insertRows, isSqliteError } from "../sqlite.js";
+import { stateFolder } from "../state-folder.js";
 import type { TableNote } from "./notes.js";
 import { quoted } from "./query.js";
 import { type FileSettings, readSettings } from "./settings.js";
@@ -24,9 +25,8 @@ export class Cache {
   readonly #db: Connection;
 
   constructor(folder: Folder) {
-    this.path = join(folder.dir, ".cadre", "data-cache.sqlite");
+    this.path = join(stateFolder(folder.dir), "data-cache.sqlite");
     this.#folder = folder;
-    mkdirSync(dirname(this.path), { recursive: true });
     try {
       this.#db = open(this.path);
     } catch (error) {

@@ -35,15 +35,11 @@ export const namesThings = (column: string) => CODE_HEADING.test(column);
 /** How a place writes numbers and dates. */
 export function readingsOf(locale: string | undefined): Reading[] {
   if (!locale) return [];
-  try {
-    const order = new Intl.DateTimeFormat(locale).formatToParts(0).map((part) => part.type);
-    return [
-      (1.5).toLocaleString(locale).includes(",") ? "comma" : "point",
-      order.indexOf("day") < order.indexOf("month") ? "dayFirst" : "monthFirst",
-    ];
-  } catch {
-    throw new Error(`DATA_LOCALE is "${locale}", which is not a locale. Write one such as en-US or de-DE.`);
-  }
+  const order = new Intl.DateTimeFormat(locale).formatToParts(0).map((part) => part.type);
+  return [
+    (1.5).toLocaleString(locale).includes(",") ? "comma" : "point",
+    order.indexOf("day") < order.indexOf("month") ? "dayFirst" : "monthFirst",
+  ];
 }
 
 /** Counts the cells of some kind, and remembers the highest on the sheet. */

@@ -34,7 +34,7 @@ interface Opened {
 const SAMPLED_ROWS = 100_000;
 const READ_ONLY = "The data is read-only. Send one SELECT statement.";
 const REMAINDER =
-  "A column of whole numbers was divided by a whole number, so the remainder was dropped. Write 60.0 in place of 60 to keep it, or cast(a / 60 as integer) to drop it without this warning.";
+  "A column of whole numbers was divided by a whole number, so the remainder was dropped. Add .0 to the divisor to keep it, as in minutes / 60.0, or write cast(a / b as integer) to drop it without this warning.";
 
 /** `onLoaded` is called between loading the files and running the query, which have separate time limits. */
 export async function queryFolder(folder: Folder, query: Query, onLoaded: () => void): Promise<Answer> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { localeTag } from "../formats.js";
 import { markdownTable, markdownText } from "../markdown-table.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
 import { outline } from "./outline.js";
@@ -50,7 +51,11 @@ const schemaOutput = z.object({
 
 export const createServer: CreateServer = async ({ dir, env }) => {
   const server = newServer("data");
-  const folder = { dir, locale: env.DATA_LOCALE || undefined };
+  const folder = { dir, locale: env.DATA_LOCALE ? localeTag(env.DATA_LOCALE) : undefined };
+  if (env.DATA_LOCALE && !folder.locale)
+    throw new Error(
+      `DATA_LOCALE is "${env.DATA_LOCALE}", which is not a locale. Write one such as en-US or de-DE.`,
+    );
   const url = env.DATA_DATABASE_URL;
   const workers = new Workers();
   server.server.onclose = () => workers.close();

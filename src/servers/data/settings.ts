@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { localeTag } from "../formats.js";
 import { sqlName } from "./query.js";
 
 const SEPARATORS: Record<string, string> = { comma: ",", semicolon: ";", tab: "\t", bar: "|" };
@@ -22,10 +23,7 @@ const columns = list.transform((names) => names.map(sqlName));
 
 const schema = z
   .object({
-    locale: z
-      .string()
-      .transform((tag) => tag.replace("_", "-"))
-      .refine(isLocale, "write a locale such as en-US or de-DE"),
+    locale: z.string().transform(localeTag).pipe(z.string("write a locale such as en-US or de-DE")),
     separator: z
       .string()
       .transform((text) => SEPARATORS[text.toLowerCase()] ?? text)
@@ -53,14 +51,6 @@ export type Settings = Values & { file: string; section?: string };
 export interface FileSettings extends Settings {
   /** What is set for one sheet alone, by the sheet's name in SQL. */
   sheets: Record<string, Values>;
-}
-
-function isLocale(tag: string): boolean {
-  try {
-    return Intl.NumberFormat.supportedLocalesOf(tag).length > 0;
-  } catch {
-    return false;
-  }
 }
 
 /** The settings of `data/sales.csv` are the lines of `data/sales.settings.txt`, which outlives each new export. */

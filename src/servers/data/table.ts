@@ -43,7 +43,8 @@ export async function readTable(
   for await (const lines of sheet.lines()) {
     for (const line of body.take(lines)) {
       const figures = names.map((_, at) => figureOf(line.cells[at] ?? ""));
-      shortlist.add({ line, figures, apart: line.row > previous + 1 }, isListed(line, settings.keep_rows));
+      const isKept = settings.keep_rows?.includes("all") || isListed(line, settings.keep_rows);
+      shortlist.add({ line, figures, apart: line.row > previous + 1 }, isKept);
       previous = line.row;
     }
   }
@@ -79,9 +80,7 @@ export async function readTable(
 /** Whether a setting names the row, by its number or by the words in one of its cells. */
 function isListed({ row, cells }: Line, list: string[] | undefined): boolean {
   const holds = (item: string) => cells.some((cell) => String(cell).toLowerCase() === item);
-  return (
-    list?.some((item) => (/^\d+$/.test(item) ? Number(item) === row : item === "all" || holds(item))) ?? false
-  );
+  return list?.some((item) => (/^\d+$/.test(item) ? Number(item) === row : holds(item))) ?? false;
 }
 
 /** One pass over the rows under the header, which gives merged cells their value and drops what is plainly no data. */

@@ -143,9 +143,9 @@ function notesOn(verdicts: Map<Row, Verdict>, settings: Settings): Note[] {
     if (!doubt && isSubtotal(titleOf(first)))
       return { text: `row ${first.line.row} and any like it were left out as subtotals.` };
     if (!doubt) return { text: `${subject} was left out as a total or a remark.${alike}` };
-    // A row's words still name it next week, when it has another number.
+    // A row's words still name it next week, when it has another number. `keep rows: all` would keep every row.
     const [word] = first.words;
-    const name = word && /^[^,;，、"]{1,40}$/.test(String(word)) ? word : first.line.row;
+    const name = word && /^(?!all$)[^,;，、"]{1,40}$/i.test(String(word)) ? word : first.line.row;
     const outcome = kept ? "was counted as data, but" : "was left out as a total, since";
     const fix = advice(settings, `skip rows: ${name}`, `keep rows: ${name}`);
     return {

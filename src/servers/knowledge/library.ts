@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Workspace } from "../server.js";
+import { stateFolder } from "../state-folder.js";
 import { type Db, openDatabase } from "./database.js";
 import { type Embedder, loadEmbedder } from "./embedders.js";
 import { type Indexed, indexDocuments, type Job } from "./indexer.js";
@@ -31,7 +32,7 @@ export class Library {
   constructor({ dir, env }: Workspace) {
     this.#dir = dir;
     this.settings = readSettings(env);
-    this.home = join(dir, ".cadre", "knowledge");
+    this.home = join(stateFolder(dir), "knowledge");
     this.db = openDatabase(join(this.home, "index.db"));
   }
 

@@ -1,4 +1,5 @@
 import MarkdownIt from "markdown-it";
+import cjkFriendly from "markdown-it-cjk-friendly";
 
 const CELL = "border:1px solid #d0d7de;padding:6px 12px;";
 
@@ -10,7 +11,7 @@ const STYLES: Record<string, string> = {
 };
 
 // No images: a mail program would fetch one unasked, carrying out whatever its address holds.
-const markdown = new MarkdownIt({ html: false, breaks: true }).disable("image");
+const markdown = new MarkdownIt({ html: false, breaks: true }).disable("image").use(cjkFriendly);
 
 markdown.core.ruler.push("inline_styles", ({ tokens }) => {
   for (const token of tokens) {

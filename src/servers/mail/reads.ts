@@ -41,7 +41,11 @@ export function addReads(server: McpServer, { dir, env }: Workspace): void {
     annotations,
     run: ({ folder, limit, unread, ...query }, { signal }) =>
       inFolder(folder, signal, async (client) => {
-        const found = await findMails(client, { all: true, ...query, ...(unread && { seen: false }) });
+        const found = await findMails(client, {
+          all: true,
+          ...query,
+          ...(unread !== undefined && { seen: !unread }),
+        });
         const fetched =
           found.length > 0 ? await client.fetchAll(found.slice(-limit), HEADING, { uid: true }) : [];
         const mails = fetched.map(headingOf).sort((a, b) => b.uid - a.uid);

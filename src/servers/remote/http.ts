@@ -2,7 +2,7 @@ import { isIP, type LookupFunction } from "node:net";
 import { MIMEType } from "node:util";
 import type { Dispatcher } from "undici";
 import type { z } from "zod";
-import { PassingFault, UnknownOutcome } from "../server.js";
+import { type Env, PassingFault, UnknownOutcome } from "../server.js";
 import { dispatcherFor, proxyFor } from "./proxy.js";
 
 export interface HttpRequest {
@@ -16,6 +16,8 @@ export interface HttpRequest {
   signal: AbortSignal;
   /** The request changes something, so a lost reply leaves its outcome unknown. */
   writes?: boolean;
+  /** Holds the proxy variables. By default they are those of this process. */
+  env?: Env;
   timeoutMs?: number;
   maxBytes?: number;
   /** Asked before every connection, a redirect's too. It throws, or may supply the DNS lookup to use. */
@@ -66,9 +68,9 @@ const portOf = ({ port, protocol }: { port: string; protocol: string }) =>
  * A proxy looks a name up itself, so the guard judges what this machine makes of it. Where only the proxy can
  * find a name, one that belongs to an inner network is refused.
  */
-async function judgeProxied(url: URL, { guard }: HttpRequest): Promise<void> {
+async function judgeProxied(url: URL, { guard, env = process.env }: HttpRequest): Promise<void> {
   const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
-  const lookup = guard && proxyFor(url, process.env) && guard(host, portOf(url));
+  const lookup = guard && proxyFor(url, env) && guard(host, portOf(url));
   if (!lookup || isIP(host)) return;
   const error = await new Promise((done) => lookup(host, {}, done));
   if (error instanceof Refusal) throw error;
@@ -88,7 +90,7 @@ const guardProxied =
 
 async function exchange(request: HttpRequest): Promise<HttpResponse> {
   const undici = await import("undici");
-  const { method = "GET", json, form, timeoutMs = 20_000 } = request;
+  const { method = "GET", json, form, timeoutMs = 20_000, env = process.env } = request;
   let connected = false;
   const connect: ReturnType<typeof undici.buildConnector> = (target, done) => {
     try {
@@ -99,7 +101,7 @@ async function exchange(request: HttpRequest): Promise<HttpResponse> {
     }
   };
   // No pool: on a reused connection that had gone stale, a write that never left would look lost.
-  const dispatcher = dispatcherFor(undici, process.env, { connect }, () => {
+  const dispatcher = dispatcherFor(undici, env, { connect }, () => {
     connected = true;
   });
   const deadline = AbortSignal.timeout(timeoutMs);

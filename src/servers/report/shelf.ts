@@ -3,12 +3,13 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import dayjs from "dayjs";
 import type { Workspace } from "../server.js";
+import { stateFolder } from "../state-folder.js";
 
 /** Today, or the day of an effect's first attempt, so that one sent again after midnight finds its files. */
 export function dateOf(dir: string, effectKey: string | undefined): string {
   const today = dayjs().format("YYYY-MM-DD");
   if (!effectKey) return today;
-  const record = join(dir, ".cadre", "report-dates", createHash("sha256").update(effectKey).digest("hex"));
+  const record = join(stateFolder(dir), "report-dates", createHash("sha256").update(effectKey).digest("hex"));
   create(record, Buffer.from(today));
   return readFileSync(record, "utf8") || today;
 }

@@ -75,7 +75,7 @@ export function cellText(value: unknown): string {
 
 /** Whether a column's numbers name things, and so are neither charted nor given thousands separators. */
 export function isIdentifier(column: string): boolean {
-  return /(^|[\W_])(id|no|number|code|sku|zip|phone|year|week|month)$|^(#|order|invoice|issue)$|[号码年]$|年份/i.test(
+  return /(^|[\W_])(id|no|number|code|sku|zip|phone|(?<!(this|last|next|previous|per)[\W_])(year|week|month))$|^(#|order|invoice|issue)$|[号码年]$|年份/i.test(
     column,
   );
 }

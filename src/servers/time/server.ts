@@ -1,6 +1,7 @@
 import dayjs from "dayjs";
 import utc from "dayjs/plugin/utc.js";
 import { z } from "zod";
+import { checkedLocale } from "../formats.js";
 import { addTool, type CreateServer, newServer } from "../server.js";
 
 dayjs.extend(utc);
@@ -30,7 +31,7 @@ export const createServer: CreateServer = ({ env }) => {
         timezone || env.TZ?.replace(/^:.*/, "") || new Intl.DateTimeFormat().resolvedOptions().timeZone;
       const offset = offsetAt(now, timeZone);
       const inWords = (options: Intl.DateTimeFormatOptions) =>
-        now.toLocaleString(languageTag(locale), { timeZone, ...options });
+        now.toLocaleString(checkedLocale(locale), { timeZone, ...options });
       const iso = byPattern(now, offset, "YYYY-MM-DD[T]HH:mm:ssZ");
       const formatted = format
         ? byPattern(now, offset, format)
@@ -49,14 +50,6 @@ export const createServer: CreateServer = ({ env }) => {
   });
   return server;
 };
-
-function languageTag(locale: string): string {
-  try {
-    return new Intl.Locale(locale.replace("_", "-")).toString();
-  } catch {
-    throw new Error(`"${locale}" is not a locale. Write one such as en-GB or zh-CN.`);
-  }
-}
 
 /** The zone's distance from UTC at that moment, as `+05:30`. */
 function offsetAt(moment: Date, timeZone: string): string {

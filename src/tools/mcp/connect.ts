@@ -7,6 +7,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../core/abort.js";
+import { LONGEST_TIMER_MS } from "../../core/duration.js";
 import { CadreError, isCadreError } from "../../core/errors.js";
 import type { ServerSettings, Settings } from "../../core/settings.js";
 import { VERSION } from "../../servers/package.js";
@@ -52,7 +53,7 @@ async function connectLocal(
   signal: AbortSignal,
 ): Promise<Connection> {
   const child = started ?? (await launch(target.name, settings, target.home));
-  const timeoutMs = settings.timeoutMs ? Math.max(settings.timeoutMs, 10_000) : START_TIMEOUT_MS;
+  const timeoutMs = Math.min(Math.max(settings.timeoutMs || START_TIMEOUT_MS, 10_000), LONGEST_TIMER_MS);
   try {
     return await handshake(target, new ChildTransport(child), started ? "legacy" : "auto", timeoutMs, signal);
   } catch (cause) {

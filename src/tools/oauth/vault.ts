@@ -1,9 +1,10 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { link, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CadreError } from "../../core/errors.js";
 import type { Settings } from "../../core/settings.js";
+import { stateFolder } from "../../servers/state-folder.js";
 
 const CIPHER = "aes-256-gcm";
 const SHORTEST_KEY = 24;
@@ -21,7 +22,7 @@ async function keyFile(dir: string): Promise<string> {
   });
   if (known) return known.trim();
   const draft = `${file}.${randomUUID()}`;
-  await mkdir(join(dir, ".cadre"), { recursive: true });
+  stateFolder(dir);
   await writeFile(draft, randomBytes(32).toString("base64url"), { mode: 0o600 });
   await link(draft, file)
     .catch((error) => error.code === "EEXIST" || Promise.reject(error))

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { CadreError } from "../../core/errors.js";
 import type { Settings } from "../../core/settings.js";
 import { proxyVariables } from "../../servers/remote/proxy.js";
+import { stateFolder } from "../../servers/state-folder.js";
 import { Child } from "../child.js";
 import { packageFolder } from "./installed.js";
 import { isNpmRequirement, isPipRequirement } from "./needs.js";
@@ -31,6 +32,7 @@ export async function installPackages(
   const folder = packageFolder(settings.dir, skill);
   const env = { ...process.env, ...proxyVariables(settings.env) };
   async function run(what: string, command: string, ...args: string[]): Promise<void> {
+    stateFolder(settings.dir);
     await mkdir(folder, { recursive: true });
     const child = new Child(command, args, { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
     const ended = await child.ended;

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import type { Skill } from "../../core/organisation.js";
 import { sandboxed, sandboxWorks } from "../../servers/sandbox.js";
 import { packageFolder, packagesOf, sitePackages } from "./installed.js";
 import { type Needs, npmName, packageOfModule, pipName } from "./needs.js";
@@ -24,12 +25,12 @@ const KEPT_MS = 5 * 60_000;
 const latest = new Map<string, { state: string; absent: Promise<Absent> }>();
 
 /** The console asks every few seconds, so an answer is kept for a while, or until packages are installed. */
-export function absentFor(dir: string, skill: string, needs: Needs): Promise<Absent> {
-  const folder = packageFolder(dir, skill);
+export function absentFor(dir: string, skill: Skill, needs: Needs): Promise<Absent> {
+  const folder = packageFolder(dir, skill.name);
   const changed = [...sitePackages(folder), join(folder, "node_modules")].map(
     (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs,
   );
-  const state = JSON.stringify([needs, changed, Math.floor(Date.now() / KEPT_MS)]);
+  const state = JSON.stringify([needs, skill.entry, changed, Math.floor(Date.now() / KEPT_MS)]);
   const known = latest.get(folder);
   const absent = known?.state === state ? known.absent : look(dir, skill, needs);
   latest.set(folder, { state, absent });
@@ -37,7 +38,7 @@ export function absentFor(dir: string, skill: string, needs: Needs): Promise<Abs
 }
 
 /** Looks from where the skill's commands would: inside the sandbox, if there is one. */
-async function look(dir: string, skill: string, needs: Needs): Promise<Absent> {
+async function look(dir: string, { name: skill, entry }: Skill, needs: Needs): Promise<Absent> {
   const packages = packagesOf(dir, [skill]);
   async function ask(...argv: string[]): Promise<string> {
     const { command, args } = sandboxWorks()
@@ -57,8 +58,9 @@ async function look(dir: string, skill: string, needs: Needs): Promise<Absent> {
     usesPython && !programs.includes("python3")
       ? JSON.parse(await ask("python3", "-c", LOOK, JSON.stringify(asked)))
       : [];
-  const lacksNpm = (name: string) =>
-    ![packageFolder(dir, skill), dir].some((folder) => existsSync(join(folder, "node_modules", name)));
+  // A command starts in the organisation's folder, which a script does not see.
+  const seen = [packageFolder(dir, skill), ...(entry ? [] : [dir])];
+  const lacksNpm = (name: string) => !seen.some((folder) => existsSync(join(folder, "node_modules", name)));
   const npm = needs.npm.map(npmName).filter(lacksNpm);
   // Until the declared packages are there, nobody can tell which imports they bring.
   const strayModules = pip.length > 0 ? [] : modules.filter((name) => !packageOfModule(name));

@@ -77,14 +77,11 @@ async function useSkill(loop: Loop, name: string, args: JsonObject): Promise<Obs
   const inputs = isObject(args.inputs) ? args.inputs : {};
   if (!skill.plan && !skill.entry)
     return { text: skillBody(skill, loop.brief.task, inputs.arguments), skill: skill.name };
+  const ctx = { ...contextOf(loop), only: undefined };
+  if (isForEachRow(inputs)) return callForEachRow(ctx, loop, name, { skill: skill.name }, inputs);
   const segment = `${skill.name}~${name}`;
   const step = { skill: skill.name, with: inputs };
-  const { result, error } = await runStep(
-    { ...contextOf(loop), only: undefined },
-    { segment },
-    step,
-    bindingsOf(loop),
-  );
+  const { result, error } = await runStep(ctx, { segment }, step, bindingsOf(loop));
   if (error && errorCodes[error.code].final) throw errorFrom(error);
   return error
     ? { error, writes: run.records.callsUnder(`${scope}/${segment}`).length > 0 }
@@ -128,7 +125,7 @@ async function perform(
     }
     default: {
       checkNotMadeUp(loop, args);
-      if (isForEachRow(args)) return callForEachRow(contextOf(loop), loop, name, tool, args);
+      if (isForEachRow(args)) return callForEachRow(contextOf(loop), loop, name, { tool }, args);
       const references = { author: "model" as const, scope: scopeOf(ctx, bindingsOf(loop)) };
       const { id, files } = await callTool(contextOf(loop), { name, tool, args, references, attempt });
       const revised = ctx.run.records.get(keys.revised(ctx.scope, name));

@@ -54,7 +54,7 @@ export async function callForEachRow(
   ctx: UnitContext,
   loop: Loop,
   name: string,
-  tool: string,
+  called: { tool: string } | { skill: string },
   args: JsonObject,
 ): Promise<Observation> {
   const { records, results } = ctx.run;
@@ -77,14 +77,18 @@ export async function callForEachRow(
   for (const item of rows) expand(columns, { ...scopeOf(ctx, bindings), item }, "model", results);
 
   const segment = `each~${name}`;
-
   const forEach = `\${{ ${Object.hasOwn(loop.results, table) ? "results" : "inputs"}.${table} }}`;
-  const { result = "", error } = await runStep(ctx, { segment }, { forEach, tool, with: template }, bindings);
+  const { result = "", error } = await runStep(
+    ctx,
+    { segment },
+    { forEach, ...called, with: template },
+    bindings,
+  );
   const scope = `${ctx.scope}/${segment}`;
   const statuses = rows.map((_, index) => records.get(keys.outcome(`${scope}/[${index}]`))?.status);
   const count = (status: string) => statuses.filter((each) => each === status).length;
   const leftOut = count("skipped") > 0 ? ` A person left out ${count("skipped")}.` : "";
-  const summary = `${tool} succeeded for ${count("succeeded")} of ${rows.length} rows.${leftOut}`;
+  const summary = `${"tool" in called ? called.tool : called.skill} succeeded for ${count("succeeded")} of ${rows.length} rows.${leftOut}`;
   const writes = records.callsUnder(scope).some(({ effect }) => effect);
   if (error && errorCodes[error.code].final) throw errorFrom(error);
   if (error) {

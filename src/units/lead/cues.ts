@@ -1,8 +1,7 @@
 // Words in a task that call for a certain kind of step. They are known in English and Chinese.
 
-import { stringsIn } from "../../core/json.js";
 import { demandsWrite } from "../../core/plan.js";
-import { ADDRESS } from "../addresses.js";
+import { unknownAddresses } from "../addresses.js";
 import { REPAIRS } from "../model-call.js";
 import type { Proposed } from "./reply.js";
 
@@ -26,6 +25,15 @@ export function remindersFor(task: string): string[] {
   ].filter((line) => line !== false);
 }
 
+/** The warning for an outline that still changes nothing, and leaves out an address of its task, when it is run. */
+export function leftOut(task: string, { plan, outline, routines }: Proposed): string | undefined {
+  const steps = Object.values(plan.steps);
+  if (!outline || routines || steps.length === 0 || steps.some(({ effects }) => effects !== "read"))
+    return undefined;
+  const [lost] = unknownAddresses(task.slice(0, MOST_READ_CHARS), outline);
+  return lost && `The task names ${lost} and its plan does not, so a part of it may have been left out.`;
+}
+
 /**
  * What a first outline seems to have left out of its task. These are doubts, so a plan is sent back for them only once,
  * unless it would end the task before it began.
@@ -40,8 +48,7 @@ export function doubtsAbout(task: string, { plan, outline, unfindable }: Propose
   if (tries > 0 || !outline || steps.length === 0) return [];
   const writes = steps.filter(({ effects }) => demandsWrite(effects));
   const unconditional = writes.length > 0 && writes.every((step) => step.if === undefined);
-  const planned = [...stringsIn(outline)].join("\n").toLowerCase();
-  const lost = (words.match(ADDRESS) ?? []).find((address) => !planned.includes(address.toLowerCase()));
+  const [lost] = unknownAddresses(words, outline);
   return [
     unconditional &&
       CONDITION.test(words) &&

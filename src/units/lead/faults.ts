@@ -8,12 +8,13 @@ import { demandsWrite, type Step } from "../../core/plan.js";
 import { checkPlan } from "../../core/plan-check.js";
 import { expand } from "../../core/references.js";
 import { missingEffect } from "../../effects/ledger.js";
+import { flag } from "../../journal/context.js";
 import type { RecordedReply } from "../../journal/kinds.js";
 import { falseClaim } from "../claims.js";
 import type { Assignment } from "../graph.js";
 import { faultIn } from "../model-call.js";
 import { wantsRows } from "../prompts.js";
-import { doubtsAbout } from "./cues.js";
+import { doubtsAbout, leftOut } from "./cues.js";
 import { doerOf, type OpenWrites } from "./debts.js";
 import type { Offer, Terms } from "./offer.js";
 import { type Proposed, readReply } from "./reply.js";
@@ -143,5 +144,8 @@ export async function checked(
     faults.push("`not_needed` takes no steps and a reason, and only after a result has shown it.");
   const fault =
     faults.length > 0 || hasSteps(proposed) ? undefined : await answerFault(assignment, proposed, rounds);
-  return fault ? [fault] : faults.length > 0 ? faults : proposed;
+  if (fault || faults.length > 0) return fault ? [fault] : faults;
+  const warning = rounds.length === 0 && leftOut(brief.task, proposed);
+  if (warning) flag(ctx, warning);
+  return proposed;
 }

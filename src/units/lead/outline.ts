@@ -66,14 +66,16 @@ export const outlineStepSchema = byKey({
 type Item = z.infer<typeof outlineStepSchema>;
 type Worker = { agent: string; skill?: string; with?: JsonObject };
 
-/** Whether a reply's steps are an outline, and not steps as a graph writes them. */
+const OUTLINE_KEYS = ["find", "do", "for", "then", "remember", "schedule", "pause", "resume"];
+
+/**
+ * Whether a reply's steps are an outline, and not steps as a graph writes them. Waits, questions and graphs can be
+ * written in both forms, and with no `id` or `needs` they are meant in their order.
+ */
 export const isOutline = (steps: Json | undefined): boolean =>
   Array.isArray(steps) &&
-  steps.some(
-    (step) =>
-      isObject(step) &&
-      ["find", "do", "for", "then", "remember", "schedule", "pause", "resume"].some((key) => key in step),
-  );
+  (steps.some((step) => isObject(step) && OUTLINE_KEYS.some((key) => key in step)) ||
+    (steps.length > 1 && steps.every((step) => outlineStepSchema.safeParse(step).success)));
 
 /** What a step that decides a condition gives. The finding comes first, so that the answer follows from it. */
 export const VERDICT: JsonObject = {

@@ -122,9 +122,11 @@ async function rulesFor(
       .filter(
         ([argument]) => rows === undefined && isObject(properties) && Object.hasOwn(properties, argument),
       )
-      .flatMap(([argument, pattern]) =>
-        (task.match(pattern) ?? []).map((value) => ({ tool, with: { [argument]: value } })),
-      );
+      .flatMap(([argument, pattern]) => {
+        // One rule holds them all, since every receiver of a call must fit the same rule.
+        const [first, ...others] = new Set(task.match(pattern));
+        return first ? { tool, with: { [argument]: others.length > 0 ? [first, ...others] : first } } : [];
+      });
     return named.length > 0 ? named : [tool];
   });
 }
