@@ -36,7 +36,7 @@ function byName(shares: Share[]): Share[] {
     .sort((a, b) => a.name.localeCompare(b.name));
 }
 
-const together = (...days: Day[]) => ({
+const together = (days: Day[]) => ({
   ...days.reduce(sum, NOTHING),
   agents: byName(days.flatMap(({ agents = [] }) => agents)),
   graphs: byName(days.flatMap(({ graphs = [] }) => graphs)),
@@ -47,8 +47,8 @@ export class Accounts {
   private readonly documents: Documents;
   /** Today's cap: an edit applies to the runs in progress too. */
   readonly cap: () => SpendingCap;
-  /** By day, what is not yet stored. */
-  private readonly unstored = new Map<string, Day>();
+  /** By day, what is not yet stored. It is added up only then, so that a call costs little. */
+  private readonly unstored = new Map<string, Day[]>();
   private storing: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
@@ -76,8 +76,9 @@ export class Accounts {
     clearTimeout(this.timer);
     this.timer = undefined;
     const store = async () => {
-      for (const [date, usage] of [...this.unstored]) {
+      for (const [date, parts] of [...this.unstored]) {
         this.unstored.delete(date);
+        const usage = together(parts);
         await this.increase(date, usage).catch((error) => {
           this.hold(date, usage);
           throw error;
@@ -103,9 +104,7 @@ export class Accounts {
         : { ...usage, capUsd, reached: (usage.costUsd ?? 0) >= capUsd };
     };
     const inRange = (date: string) => date >= from && date <= to;
-    const { agents, graphs } = together(
-      ...stored.flatMap(([date, day]) => (inRange(date) ? (day as Day) : [])),
-    );
+    const { agents, graphs } = together(stored.flatMap(([date, day]) => (inRange(date) ? (day as Day) : [])));
     return {
       timezone,
       today: { date, ...period(date, cap.day) },
@@ -117,13 +116,15 @@ export class Accounts {
   }
 
   private hold(date: string, usage: Day): void {
-    this.unstored.set(date, together(this.unstored.get(date) ?? NOTHING, usage));
+    const parts = this.unstored.get(date) ?? [];
+    parts.push(usage);
+    this.unstored.set(date, parts);
   }
 
   private async increase(date: string, usage: Day): Promise<void> {
     for (;;) {
       const stored = (await this.documents.get(DAYS, date)) as Day | undefined;
-      if (await this.documents.swap(DAYS, date, stored, together(stored ?? NOTHING, usage))) return;
+      if (await this.documents.swap(DAYS, date, stored, together([stored ?? NOTHING, usage]))) return;
     }
   }
 }

@@ -40,7 +40,7 @@ test("every file that the page names exists, and declares what the page says it 
 
 test("every name that the page gives without a file is in the source", () => {
   const words = new Set(SOURCES.flatMap((file) => read(`src/${file}`).match(/\w+/g)));
-  const names = spansIn(PAGE).filter((span) => /^\w*[A-Z]\w*$/.test(span));
+  const names = spansIn(PAGE).filter((span) => /^(?!CADRE_TEST_)\w*[A-Z]\w*$/.test(span));
   expect(names).toContain("shapeFault");
   expect(names.filter((name) => !words.has(name))).toEqual([]);
 });

@@ -15,7 +15,7 @@ import type { RecordedReply } from "../../journal/kinds.js";
 import { announceRetry, isTransient, pause, willRetry } from "../../journal/retry.js";
 import { withInstruction } from "../../models/prompt.js";
 import type { EMPLOYEE } from "../edges.js";
-import { flagFigures } from "../figures.js";
+import { flagFigures, unsourcedFigures } from "../figures.js";
 import { end, type Move, type Nodes, type Progress } from "../graph.js";
 import { callModel, modelOf, REPAIRS, recordedReply } from "../model-call.js";
 import { tokensIn } from "../prompts.js";
@@ -92,6 +92,7 @@ const scalarsIn = (value: Json): Json[] =>
   typeof value === "object" && value !== null ? Object.values(value).flatMap(scalarsIn) : [value];
 
 function checkFigures(loop: Loop, typed: string, contextTokens: number): void {
+  if (unsourcedFigures(typed, []).length === 0) return;
   const read = [
     ...opening(loop, [], contextTokens).map(({ text }) => text),
     ...loop.turns.flatMap(({ shown }) => shown),
