@@ -74,7 +74,7 @@ export async function runGraph<A extends Assignment>(
   const input = saver.begun
     ? null
     : new Command({ goto: first, update: { progress: { turn: 1, tries: 0 } } });
-  // `invoke` would pass the same states through two more web streams, which costs a tenth of a run's own time.
+  // Every runnable's `stream` is built on this method. `invoke` adds two web streams, and some 7% to a run's own time.
   const states = graph._streamIterator(input, {
     ...run.trace.config(ctx, shorten(brief.task, TRACED_TASK_CHARS)),
     configurable: lending(saver, ctx),
