@@ -6,6 +6,7 @@ import { parkedSchema } from "./outages.js";
 import { addressSchema } from "./people.js";
 import { jsonObjectSchema, jsonSchema } from "./plan.js";
 import { eventWaitSchema } from "./signals.js";
+import { RUN_STATUSES } from "./statuses.js";
 
 const MAX_REQUEST_CHARS = 1_000_000;
 const MAX_ATTACHMENTS = 20;
@@ -73,7 +74,7 @@ export type Job = z.infer<typeof jobSchema>;
 /** A plan or a rehearsal. It did none of its work, so no later run builds on it. */
 export const isTrial = ({ planOnly, dryRun }: Job): boolean => planOnly === true || dryRun === true;
 
-export const runStatusSchema = z.enum(["queued", "running", "waiting", "succeeded", "failed", "cancelled"]);
+export const runStatusSchema = z.enum(RUN_STATUSES);
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
 export const hasEnded = (status: RunStatus): boolean =>

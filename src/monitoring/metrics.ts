@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { RunEvent } from "../core/events.js";
-import { runStatusSchema } from "../core/run.js";
+import { RUN_STATUSES } from "../core/statuses.js";
 import type { Engine } from "../runs/engine.js";
 import { type RunStarted, type TurnWatcher, watchTurns } from "./turns.js";
 
@@ -25,7 +25,7 @@ function countWork(registry: Registry): (started: RunStarted) => TurnWatcher {
   const toolTime = timer("tool_call", "Time of tool calls.", ["tool"]);
   const pending = counter("pending", "Items that were put to a person.", ["kind"]);
   // A series that first appears at 1 shows no increase.
-  for (const status of runStatusSchema.options) if (status !== "running") turns.inc({ status }, 0);
+  for (const status of RUN_STATUSES) if (status !== "running") turns.inc({ status }, 0);
   for (const kind of ["approval", "question", "unknown_outcome"]) pending.inc({ kind }, 0);
 
   return (started) => {
@@ -89,7 +89,7 @@ export function openMetrics(engine: Engine): { text(): Promise<string>; close():
     inProgress.set(engine.driving.size);
     if (state) {
       const [counts, due] = state;
-      for (const status of runStatusSchema.options) runs.set({ status }, counts[status] ?? 0);
+      for (const status of RUN_STATUSES) runs.set({ status }, counts[status] ?? 0);
       depth.set(due.length);
     } else {
       runs.reset();

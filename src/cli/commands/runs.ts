@@ -4,7 +4,7 @@ import { isCadreError } from "../../core/errors.js";
 import type { Limits } from "../../core/limits.js";
 import type { SaveOptions } from "../../core/routine.js";
 import type { Run, RunSummary } from "../../core/run.js";
-import { runStatusSchema } from "../../core/run.js";
+import { RUN_STATUSES } from "../../core/statuses.js";
 import type { RunFilter } from "../../core/store.js";
 import { action, type Cli } from "../action.js";
 import { limitPairs, wholeNumber, yesFlag } from "../flags.js";
@@ -116,9 +116,7 @@ export function register(program: Command): void {
   program
     .command("runs")
     .description("list runs, newest first")
-    .addOption(
-      new Option("--status <status>", "only those with this status").choices(runStatusSchema.options),
-    )
+    .addOption(new Option("--status <status>", "only those with this status").choices(RUN_STATUSES))
     .option("--graph <name>", "only those of this graph")
     .option("--thread <id>", "only those of this thread")
     .option("--before <run>", "only those older than this run")
