@@ -11,6 +11,7 @@ import { createLink, type LinkTarget, personNamed, readLink } from "../runs/cred
 import type { Engine } from "../runs/engine.js";
 import { itemOf, rowsOf } from "../runs/links.js";
 import { openItems } from "../runs/view.js";
+import { smtpHost } from "../servers/mail/envelope.js";
 import { stateFolder } from "../servers/state-folder.js";
 import { inert, type Sent } from "./channels.js";
 import type { Notice } from "./notices.js";
@@ -121,7 +122,7 @@ export async function sendToPerson(
   const { dir, env } = engine.company.setup.settings;
   const body = `${escapeValue(lines.join("\n"))}\n\nSee it and decide: <${url}>\n\n${warning}\n`;
   // Without SMTP the mail is saved under .cadre/, which agents can neither read nor attach.
-  const place = { dir: stateFolder(dir), env };
+  const place = { dir: smtpHost(env) ? dir : stateFolder(dir), env };
   const { sent } = await sendMail(
     place,
     { to: address, subject: `[Cadre] ${subject}`, body },
