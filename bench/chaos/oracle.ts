@@ -83,8 +83,7 @@ function wrongEnding(evidence: Evidence): string[] {
   );
   // After an outage of the server a lead plans again, and the stand-in words each of its writes anew.
   if (outageIn(evidence) === "server")
-    for (const entry of evidence.ledger)
-      if (entry.type === "wrote" && entry.text.startsWith("Wording ")) reworded.push(entry.key);
+    for (const { key, text } of writesOf(evidence)) if (text.startsWith("Wording ")) reworded.push(key);
   const needless = gave(evidence, "repeat").find(({ key }) => !reworded.includes(key));
   if (needless && !rerunOf) return [`it asked to write ${needless.key} again, which no model had reworded`];
   if (status === "succeeded") return refusal ? [`it succeeded although ${refusal.key} was refused`] : [];

@@ -142,9 +142,9 @@ export async function checked(
     faults.push("Put the question in `output`.");
   if (proposed.notNeeded !== undefined && (!terms.waivable || hasSteps(proposed) || !proposed.notNeeded))
     faults.push("`not_needed` takes no steps and a reason, and only after a result has shown it.");
-  const fault =
-    faults.length > 0 || hasSteps(proposed) ? undefined : await answerFault(assignment, proposed, rounds);
-  if (fault || faults.length > 0) return fault ? [fault] : faults;
+  if (faults.length > 0) return faults;
+  const fault = hasSteps(proposed) ? undefined : await answerFault(assignment, proposed, rounds);
+  if (fault) return [fault];
   const warning = rounds.length === 0 && leftOut(brief.task, proposed);
   if (warning) flag(ctx, warning);
   return proposed;
